@@ -1,0 +1,214 @@
+/* Stoker: data loading and preprocessing on the CPU and on NVIDIA GPUs.
+ *
+ * Describe the work as a graph of operators, turn the graph into a pipeline, schedule batches and
+ * collect them. A function that can fail returns a status and, unless `error` is NULL, fills it.
+ *
+ * A graph belongs to one thread at a time. Pipelines and batches may be used from any thread.
+ */
+#ifndef STOKER_H
+#define STOKER_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+#define STOKER_API __attribute__((visibility("default")))
+
+typedef enum stoker_status {
+    STOKER_OK = 0,
+    STOKER_ERROR_USAGE = 1,  /* a wrong call, graph or argument */
+    STOKER_ERROR_DATA = 2,   /* a sample that is damaged, or unfit for its operator */
+    STOKER_ERROR_IO = 3,     /* a file or folder that cannot be read */
+    STOKER_ERROR_MEMORY = 4, /* host or device memory ran out */
+    STOKER_ERROR_GPU = 5,    /* the driver is missing or failed */
+    STOKER_TIMEOUT = 6,      /* nothing was ready in time; call again */
+} stoker_status;
+
+typedef struct stoker_error {
+    stoker_status status;
+    char message[2044];
+} stoker_error;
+
+/* The numbers are those of DALIDataType. */
+typedef enum stoker_dtype {
+    STOKER_UINT8 = 0,
+    STOKER_UINT16 = 1,
+    STOKER_UINT32 = 2,
+    STOKER_UINT64 = 3,
+    STOKER_INT8 = 4,
+    STOKER_INT16 = 5,
+    STOKER_INT32 = 6,
+    STOKER_INT64 = 7,
+    STOKER_FLOAT16 = 8,
+    STOKER_FLOAT32 = 9,
+    STOKER_FLOAT64 = 10,
+    STOKER_BOOL = 11,
+} stoker_dtype;
+
+/* Without a usable GPU, whatever asks for one runs on the CPU and the pipeline warns once. */
+typedef enum stoker_device {
+    STOKER_CPU = 0,
+    STOKER_GPU = 1,
+    STOKER_MIXED = 2, /* inputs on the host, outputs on the GPU */
+} stoker_device;
+
+/* The library's version, such as "0.1.0". */
+STOKER_API const char *stoker_version(void);
+
+/* Every operator with its arguments, defaults and documentation, as a JSON array. The text lives
+ * as long as the process. NULL if memory ran out. */
+STOKER_API const char *stoker_operators_json(void);
+
+/* ---- Graphs ---- */
+
+typedef struct stoker_graph stoker_graph;
+
+/* One output of one node. */
+typedef struct stoker_edge {
+    int node;
+    int output;
+} stoker_edge;
+
+/* NULL if memory ran out. */
+STOKER_API stoker_graph *stoker_graph_create(void);
+STOKER_API void stoker_graph_destroy(stoker_graph *graph);
+
+/* Adds an operator such as "decoders.image" and stores its number in `*node`. `name` may be NULL;
+ * readers and external sources need one to be found later. */
+STOKER_API stoker_status stoker_graph_add_node(stoker_graph *graph, const char *operator_name,
+                                               const char *name, stoker_device device, int *node,
+                                               stoker_error *error);
+
+/* Appends an input, which must come from an earlier node. Data crosses devices as needed. */
+STOKER_API stoker_status stoker_graph_add_input(stoker_graph *graph, int node, stoker_edge from,
+                                                stoker_error *error);
+
+/* Set an argument to a copy of the values. Booleans and enumerations are numbers. */
+STOKER_API stoker_status stoker_graph_set_numbers(stoker_graph *graph, int node,
+                                                  const char *argument, const double *values,
+                                                  size_t count, stoker_error *error);
+STOKER_API stoker_status stoker_graph_set_strings(stoker_graph *graph, int node,
+                                                  const char *argument, const char *const *values,
+                                                  size_t count, stoker_error *error);
+
+/* Takes an argument's value for each sample from an earlier node. */
+STOKER_API stoker_status stoker_graph_set_per_sample(stoker_graph *graph, int node,
+                                                     const char *argument, stoker_edge from,
+                                                     stoker_error *error);
+
+/* Appends a pipeline output, delivered on STOKER_CPU or STOKER_GPU. */
+STOKER_API stoker_status stoker_graph_add_output(stoker_graph *graph, stoker_edge from,
+                                                 stoker_device device, stoker_error *error);
+
+/* ---- Batches ---- */
+
+/* One output of one run. The samples lie back to back, each in row-major order, and are complete
+ * on delivery, on the GPU too. The memory is the caller's until stoker_batch_release, even after
+ * the pipeline is gone. Only the library makes these; later versions may append fields. */
+typedef struct stoker_batch {
+    void *data;
+    size_t bytes;
+    size_t count;
+    const int64_t *shapes;      /* `count` rows of `ndim` extents */
+    const char *const *sources; /* for each sample, the file it came from, or "" */
+    const char *layout;         /* one letter an axis, such as "HWC", or "" */
+    int ndim;
+    stoker_dtype dtype;
+    int gpu_id; /* -1 for host memory */
+} stoker_batch;
+
+/* Declares that work on a CUstream reads the batch, so that its memory is not reused until all
+ * that is queued there at the time of release has run. The default stream always counts. The
+ * stream must outlive the batch. */
+STOKER_API stoker_status stoker_batch_use_on_stream(const stoker_batch *batch, void *stream,
+                                                    stoker_error *error);
+STOKER_API void stoker_batch_release(const stoker_batch *batch);
+
+/* Copies between any two of host and GPU memory, in order on a CUstream (NULL is the default
+ * stream). Returns once the copy is done if `wait` is nonzero. */
+STOKER_API stoker_status stoker_gpu_copy(int gpu_id, void *to, const void *from, size_t bytes,
+                                         void *stream, int wait, stoker_error *error);
+
+/* ---- Pipelines ---- */
+
+typedef struct stoker_pipeline stoker_pipeline;
+
+/* Start from STOKER_OPTIONS_INIT; `size` lets later versions append fields. */
+typedef struct stoker_options {
+    size_t size;
+    int batch_size; /* the most samples in a batch */
+    int threads;    /* 0: one for each core that the process may use */
+    int gpu_id;     /* the GPU for nodes that ask for one */
+    int64_t seed;   /* negative: different every time */
+} stoker_options;
+
+#define STOKER_OPTIONS_INIT                                                                        \
+    { sizeof(stoker_options), 1, 0, 0, -1 }
+
+/* Plans the graph and starts the threads. Takes over `graph`, also when it fails. */
+STOKER_API stoker_status stoker_pipeline_create(stoker_graph *graph, const stoker_options *options,
+                                                stoker_pipeline **pipeline, stoker_error *error);
+
+/* Abandons what is scheduled. No other call on this pipeline may be under way. */
+STOKER_API void stoker_pipeline_destroy(stoker_pipeline *pipeline);
+
+/* Starts one more run and returns at once; runs overlap, so keep two or more scheduled. A run has
+ * as many samples as its external sources were fed, or else `count`; 0 means the batch size. */
+STOKER_API stoker_status stoker_pipeline_schedule(stoker_pipeline *pipeline, int count,
+                                                  stoker_error *error);
+
+/* Waits for the oldest scheduled run, without limit if `timeout_ms` is negative, and stores one
+ * batch for each output of the graph. A run that fails yields its error instead, and later runs
+ * go on. */
+STOKER_API stoker_status stoker_pipeline_next(stoker_pipeline *pipeline, int timeout_ms,
+                                              const stoker_batch **outputs, stoker_error *error);
+
+/* Makes the next run to be scheduled the first of an epoch, for readers and random operators. */
+STOKER_API stoker_status stoker_pipeline_start_epoch(stoker_pipeline *pipeline, int64_t epoch,
+                                                     stoker_error *error);
+
+/* One batch for an external source. Set `size` to sizeof(stoker_input). */
+typedef struct stoker_input {
+    size_t size;
+    size_t count;
+    const void *const *samples; /* each dense, in row-major order */
+    const int64_t *shapes;      /* `count` rows of `ndim` extents */
+    const char *layout;         /* may be NULL */
+    void *stream;               /* the CUstream that writes the samples, if they are on the GPU */
+    int ndim;
+    stoker_dtype dtype;
+    int on_gpu;
+} stoker_input;
+
+/* Queues a copy of `input` at the external source called `name`. */
+STOKER_API stoker_status stoker_pipeline_feed(stoker_pipeline *pipeline, const char *name,
+                                              const stoker_input *input, stoker_error *error);
+
+/* Later versions may append fields. */
+typedef struct stoker_reader {
+    int64_t samples; /* in all shards together */
+    int shard_id;
+    int num_shards;
+    int pad_last_batch;
+    int stick_to_shard;
+} stoker_reader;
+
+/* The reader called `name`, or NULL. It lives as long as the pipeline. */
+STOKER_API const stoker_reader *stoker_pipeline_reader(const stoker_pipeline *pipeline,
+                                                       const char *name);
+
+/* The plan, for people to read: device, kernels, segments and fused operators. It lives as long
+ * as the pipeline. */
+STOKER_API const char *stoker_pipeline_explain(const stoker_pipeline *pipeline);
+
+/* The oldest warning not yet taken, or NULL. It lives as long as the pipeline. */
+STOKER_API const char *stoker_pipeline_take_warning(stoker_pipeline *pipeline);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

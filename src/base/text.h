@@ -1,0 +1,21 @@
+#pragma once
+
+#include "base/error.h"
+
+/* A string under construction. Start from {0}. */
+typedef struct sk_text {
+    char *data;
+    size_t length, capacity;
+    bool failed;
+} sk_text;
+
+void sk_text_add(sk_text *text, const char *format, ...) SK_PRINTF(2);
+
+/* Appends `string` as a quoted JSON string. */
+void sk_text_add_json(sk_text *text, const char *string);
+
+/* The string, for the caller to free; NULL if memory ran out on the way. */
+char *sk_text_finish(sk_text *text);
+
+/* Keeps in `*best` the candidate most like `word`, if it is close enough to be a typing slip. */
+void sk_keep_closest(const char *word, const char *candidate, const char **best);

@@ -1,0 +1,51 @@
+#include "base/threads.h"
+
+#include <sched.h>
+#include <signal.h>
+#include <string.h>
+
+void sk_lock_init(pthread_mutex_t *lock) {
+    pthread_mutexattr_t attributes;
+    pthread_mutexattr_init(&attributes);
+    pthread_mutexattr_settype(&attributes, PTHREAD_MUTEX_ADAPTIVE_NP);
+    pthread_mutex_init(lock, &attributes);
+    pthread_mutexattr_destroy(&attributes);
+}
+
+void sk_condition_init(pthread_cond_t *condition) {
+    pthread_condattr_t attributes;
+    pthread_condattr_init(&attributes);
+    pthread_condattr_setclock(&attributes, CLOCK_MONOTONIC);
+    pthread_cond_init(condition, &attributes);
+    pthread_condattr_destroy(&attributes);
+}
+
+struct timespec sk_deadline(int milliseconds) {
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    int64_t nanoseconds = now.tv_nsec + (int64_t)milliseconds * 1000000;
+    return (struct timespec){now.tv_sec + nanoseconds / 1000000000, nanoseconds % 1000000000};
+}
+
+bool sk_thread_start(pthread_t *thread, const char *name, void *(*work)(void *), void *argument,
+                     stoker_error *error) {
+    sigset_t blocked, previous;
+    sigfillset(&blocked);
+    /* Faults must still reach a crash handler. */
+    sigdelset(&blocked, SIGSEGV);
+    sigdelset(&blocked, SIGBUS);
+    sigdelset(&blocked, SIGILL);
+    sigdelset(&blocked, SIGFPE);
+    pthread_sigmask(SIG_SETMASK, &blocked, &previous);
+    int failure = pthread_create(thread, NULL, work, argument);
+    pthread_sigmask(SIG_SETMASK, &previous, NULL);
+    if (failure)
+        return sk_fail(error, STOKER_ERROR_MEMORY, "cannot start a thread: %s", strerror(failure));
+    pthread_setname_np(*thread, name);
+    return true;
+}
+
+int sk_usable_cores(void) {
+    cpu_set_t cores;
+    return sched_getaffinity(0, sizeof cores, &cores) == 0 ? CPU_COUNT(&cores) : 1;
+}

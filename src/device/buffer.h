@@ -1,0 +1,27 @@
+/* Reference-counted buffers for whole batches, recycled through pools. */
+#pragma once
+
+#include "device/gpu.h"
+
+typedef struct sk_pool sk_pool;
+typedef struct sk_buffer sk_buffer;
+
+/* A pool of host memory, or with `gpu` of device memory, that keeps up to `spares` idle buffers. */
+sk_pool *sk_pool_create(sk_gpu *gpu, int spares, stoker_error *error);
+
+/* Buffers that are still held stay valid. NULL is allowed. */
+void sk_pool_close(sk_pool *pool);
+
+/* A buffer of at least `bytes`, with one reference. On a GPU, work queued on `stream` from now on
+ * waits for those who read the buffer in its previous use. */
+sk_buffer *sk_pool_take(sk_pool *pool, size_t bytes, sk_stream *stream, stoker_error *error);
+
+void *sk_buffer_data(const sk_buffer *buffer);
+size_t sk_buffer_capacity(const sk_buffer *buffer);
+sk_buffer *sk_buffer_retain(sk_buffer *buffer);
+
+/* The last release marks each reader's stream with an event. NULL is allowed. */
+void sk_buffer_release(sk_buffer *buffer);
+
+/* Notes a stream on which someone outside the engine reads the buffer. */
+bool sk_buffer_add_reader(sk_buffer *buffer, sk_stream *stream, stoker_error *error);

@@ -1,0 +1,223 @@
+#include "device/commands.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/threads.h"
+
+#define STAGING_CHUNK ((size_t)8 << 20)
+
+struct sk_queue {
+    sk_gpu *gpu;
+    sk_stream *uploads, *kernels;
+    pthread_mutex_t submit_lock; /* batches share the scratch, so their launches must not mix */
+    pthread_mutex_t scratch_lock;
+    sk_pool *scratch_pool;
+    sk_buffer *scratch;
+};
+
+/* A launch, or without a kernel a download. */
+typedef struct command {
+    const sk_kernel *kernel;
+    sk_grid grid;
+    unsigned blocks;
+    void *to;
+    const void *from;
+    size_t bytes;
+} command;
+
+struct sk_commands {
+    sk_queue *queue;
+    sk_arena staging;
+    command *list;
+    size_t count, capacity;
+    sk_buffer **scratches; /* held so that the queue may move on to a larger one */
+    size_t scratch_count, scratch_capacity;
+    sk_event *uploaded, *finished;
+};
+
+sk_queue *sk_queue_create(sk_gpu *gpu, stoker_error *error) {
+    sk_queue *queue = sk_allocate(1, sizeof *queue, error);
+    if (!queue)
+        return NULL;
+    queue->gpu = gpu;
+    pthread_mutex_init(&queue->submit_lock, NULL);
+    pthread_mutex_init(&queue->scratch_lock, NULL);
+    queue->uploads = sk_stream_create(gpu, error);
+    queue->kernels = queue->uploads ? sk_stream_create(gpu, error) : NULL;
+    queue->scratch_pool = queue->kernels ? sk_pool_create(gpu, 0, error) : NULL;
+    if (queue->scratch_pool)
+        return queue;
+    sk_queue_destroy(queue);
+    return NULL;
+}
+
+void sk_queue_destroy(sk_queue *queue) {
+    if (!queue)
+        return;
+    sk_buffer_release(queue->scratch);
+    sk_pool_close(queue->scratch_pool);
+    sk_stream_destroy(queue->gpu, queue->uploads);
+    sk_stream_destroy(queue->gpu, queue->kernels);
+    pthread_mutex_destroy(&queue->submit_lock);
+    pthread_mutex_destroy(&queue->scratch_lock);
+    free(queue);
+}
+
+sk_stream *sk_queue_stream(const sk_queue *queue) {
+    return queue->kernels;
+}
+
+static bool allocate_mirrored(void *gpu, sk_chunk *chunk, stoker_error *error) {
+    chunk->data = sk_gpu_allocate_pinned(gpu, chunk->capacity, error);
+    if (!chunk->data)
+        return false;
+    chunk->twin = sk_gpu_allocate(gpu, chunk->capacity, error);
+    if (!chunk->twin)
+        sk_gpu_free_pinned(gpu, chunk->data);
+    return chunk->twin != NULL;
+}
+
+static void release_mirrored(void *gpu, sk_chunk *chunk) {
+    sk_gpu_free_pinned(gpu, chunk->data);
+    sk_gpu_free(gpu, chunk->twin);
+}
+
+sk_commands *sk_commands_create(sk_queue *queue, stoker_error *error) {
+    sk_commands *commands = sk_allocate(1, sizeof *commands, error);
+    if (!commands)
+        return NULL;
+    commands->queue = queue;
+    sk_arena_init(&commands->staging, STAGING_CHUNK,
+                  &(sk_chunk_source){allocate_mirrored, release_mirrored, queue->gpu});
+    return commands;
+}
+
+void sk_commands_reset(sk_commands *commands) {
+    while (commands->scratch_count)
+        sk_buffer_release(commands->scratches[--commands->scratch_count]);
+    commands->count = 0;
+    sk_arena_reset(&commands->staging);
+}
+
+void sk_commands_destroy(sk_commands *commands) {
+    if (!commands)
+        return;
+    sk_commands_reset(commands);
+    sk_arena_destroy(&commands->staging);
+    sk_event_destroy(commands->queue->gpu, commands->uploaded);
+    sk_event_destroy(commands->queue->gpu, commands->finished);
+    free(commands->scratches);
+    free(commands->list);
+    free(commands);
+}
+
+sk_arena *sk_commands_staging(sk_commands *commands) {
+    return &commands->staging;
+}
+
+void *sk_commands_share(sk_commands *commands, const void *host, size_t bytes,
+                        stoker_error *error) {
+    void *twin = sk_arena_twin(&commands->staging, host);
+    if (twin)
+        return twin;
+    void *copy = sk_arena_take(&commands->staging, bytes, error);
+    if (!copy)
+        return NULL;
+    if (bytes)
+        memcpy(copy, host, bytes);
+    return sk_arena_twin(&commands->staging, copy);
+}
+
+void *sk_commands_scratch(sk_commands *commands, size_t bytes, stoker_error *error) {
+    if (!sk_reserve(&commands->scratches, &commands->scratch_capacity, commands->scratch_count + 1,
+                    sizeof(sk_buffer *), error))
+        return NULL;
+    sk_queue *queue = commands->queue;
+    pthread_mutex_lock(&queue->scratch_lock);
+    if (!queue->scratch || sk_buffer_capacity(queue->scratch) < bytes) {
+        /* Random crops make every batch's need different; growing stalls the whole device. */
+        sk_buffer_release(queue->scratch);
+        queue->scratch = sk_pool_take(queue->scratch_pool, bytes + bytes / 4, NULL, error);
+    }
+    sk_buffer *scratch = queue->scratch ? sk_buffer_retain(queue->scratch) : NULL;
+    pthread_mutex_unlock(&queue->scratch_lock);
+    if (!scratch)
+        return NULL;
+    commands->scratches[commands->scratch_count++] = scratch;
+    return sk_buffer_data(scratch);
+}
+
+static bool append(sk_commands *commands, command added, stoker_error *error) {
+    if (!sk_reserve(&commands->list, &commands->capacity, commands->count + 1, sizeof added, error))
+        return false;
+    commands->list[commands->count++] = added;
+    return true;
+}
+
+bool sk_commands_launch(sk_commands *commands, const sk_kernel *kernel, const void *jobs, int count,
+                        stoker_error *error) {
+    if (count == 0)
+        return true;
+    sk_arena *staging = &commands->staging;
+    uint32_t *first_block = sk_arena_take(staging, (size_t)count * sizeof *first_block, error);
+    if (!first_block)
+        return false;
+    int64_t blocks = 0;
+    for (int i = 0; i < count; i++) {
+        first_block[i] = (uint32_t)blocks;
+        blocks += kernel->blocks((const char *)jobs + (size_t)i * kernel->job_size);
+    }
+    if (blocks > INT32_MAX)
+        return sk_misuse(error, "the batch is too large for one GPU launch");
+    sk_grid grid = {sk_arena_twin(staging, jobs), sk_arena_twin(staging, first_block), count};
+    return blocks == 0 ||
+           append(commands, (command){.kernel = kernel, .grid = grid, .blocks = (unsigned)blocks},
+                  error);
+}
+
+bool sk_commands_download(sk_commands *commands, void *host, const void *device, size_t bytes,
+                          stoker_error *error) {
+    return append(commands, (command){.to = host, .from = device, .bytes = bytes}, error);
+}
+
+static bool upload_staged(sk_commands *commands, stoker_error *error) {
+    sk_queue *queue = commands->queue;
+    for (sk_chunk *chunk = commands->staging.chunks; chunk; chunk = chunk->next) {
+        if (!sk_gpu_copy(queue->gpu, chunk->twin + chunk->mirrored, chunk->data + chunk->mirrored,
+                         chunk->used - chunk->mirrored, queue->uploads, error))
+            return false;
+        chunk->mirrored = chunk->used;
+    }
+    return sk_event_record(queue->gpu, &commands->uploaded, queue->uploads, error) &&
+           sk_stream_wait(queue->gpu, queue->kernels, commands->uploaded, error);
+}
+
+static bool issue(sk_queue *queue, command *each, stoker_error *error) {
+    if (!each->kernel)
+        return sk_gpu_copy(queue->gpu, each->to, each->from, each->bytes, queue->kernels, error);
+    void *parameters[] = {&each->grid};
+    return sk_gpu_launch(queue->gpu, each->kernel->ptx, each->kernel->name, each->blocks,
+                         SK_BLOCK_THREADS, parameters, queue->kernels, error);
+}
+
+bool sk_commands_submit(sk_commands *commands, stoker_error *error) {
+    sk_queue *queue = commands->queue;
+    pthread_mutex_lock(&queue->submit_lock);
+    bool queued = upload_staged(commands, error);
+    for (size_t i = 0; queued && i < commands->count; i++)
+        queued = issue(queue, &commands->list[i], error);
+    queued = queued && sk_event_record(queue->gpu, &commands->finished, queue->kernels, error);
+    if (!queued) {
+        stoker_error ignored;
+        sk_stream_finish(queue->gpu, queue->uploads, &ignored);
+        sk_stream_finish(queue->gpu, queue->kernels, &ignored);
+    }
+    pthread_mutex_unlock(&queue->submit_lock);
+    commands->count = 0;
+    return queued;
+}
+
+bool sk_commands_finish(sk_commands *commands, stoker_error *error) {
+    return sk_event_finish(commands->queue->gpu, commands->finished, error);
+}

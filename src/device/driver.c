@@ -1,0 +1,50 @@
+#include "device/driver.h"
+
+#include <dlfcn.h>
+#include <pthread.h>
+#include <string.h>
+
+sk_driver sk_cuda;
+
+static stoker_error load_error;
+
+static bool resolve(void *library, const char *name, void *slot) {
+    void *symbol = dlsym(library, name);
+    memcpy(slot, &symbol, sizeof symbol);
+    return symbol ||
+           sk_fail(&load_error, STOKER_ERROR_GPU,
+                   "libcuda.so.1 lacks %s; the driver must support CUDA 10.2 or later", name);
+}
+
+static void load(void) {
+    void *library = dlopen("libcuda.so.1", RTLD_NOW | RTLD_LOCAL);
+    if (!library) {
+        sk_set_error(&load_error, STOKER_ERROR_GPU, "the NVIDIA driver cannot be loaded (%s)",
+                     dlerror());
+        return;
+    }
+#define RESOLVE(name, parameters) &&resolve(library, #name, &sk_cuda.name)
+    if (true SK_DRIVER_CALLS(RESOLVE))
+        SK_CUDA(&load_error, cuInit, 0);
+}
+
+bool sk_driver_load(stoker_error *error) {
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, load);
+    if (load_error.status == STOKER_OK)
+        return true;
+    *error = load_error;
+    return false;
+}
+
+bool sk_driver_check(int result, const char *call, stoker_error *error) {
+    if (result == 0)
+        return true;
+    const char *name = NULL, *text = NULL;
+    sk_cuda.cuGetErrorName(result, &name);
+    sk_cuda.cuGetErrorString(result, &text);
+    return sk_fail(error,
+                   result == SK_CU_ERROR_OUT_OF_MEMORY ? STOKER_ERROR_MEMORY : STOKER_ERROR_GPU,
+                   "%s failed with %s (%d): %s", call, name ? name : "an unknown error", result,
+                   text ? text : "the driver gives no explanation");
+}

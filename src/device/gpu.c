@@ -1,0 +1,200 @@
+#include "device/gpu.h"
+
+#include <pthread.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "device/driver.h"
+
+/* A module, or with a name one of its kernels. */
+typedef struct loaded {
+    struct loaded *next;
+    const char *ptx, *name;
+    void *handle;
+} loaded;
+
+struct sk_gpu {
+    struct sk_gpu *next;
+    int id;
+    char name[128];
+    void *context;
+    loaded *code;
+};
+
+static pthread_mutex_t registry_lock = PTHREAD_MUTEX_INITIALIZER;
+static sk_gpu *open_gpus;
+static _Atomic pid_t opening_process;
+
+static bool enter(sk_gpu *gpu, stoker_error *error) {
+    return SK_CUDA(error, cuCtxPushCurrent_v2, gpu->context);
+}
+
+static bool leave(bool outcome) {
+    void *context;
+    sk_cuda.cuCtxPopCurrent_v2(&context);
+    return outcome;
+}
+
+#define IN_CONTEXT(gpu, error, ...) (enter(gpu, error) && leave(SK_CUDA(error, __VA_ARGS__)))
+
+/* For clean-up, which can only fail when the driver is already shutting down. */
+#define QUIETLY(gpu, ...)                                                                          \
+    do {                                                                                           \
+        stoker_error ignored;                                                                      \
+        (void)IN_CONTEXT(gpu, &ignored, __VA_ARGS__);                                              \
+    } while (0)
+
+static sk_gpu *open_new(int id, stoker_error *error) {
+    int count, device;
+    if (!sk_driver_load(error) || !SK_CUDA(error, cuDeviceGetCount, &count))
+        return NULL;
+    opening_process = getpid();
+    if (id < 0 || id >= count) {
+        sk_set_error(error, count ? STOKER_ERROR_USAGE : STOKER_ERROR_GPU,
+                     "there is no GPU %d: the driver reports %d", id, count);
+        return NULL;
+    }
+    sk_gpu *gpu = sk_allocate(1, sizeof *gpu, error);
+    if (!gpu || !SK_CUDA(error, cuDeviceGet, &device, id) ||
+        !SK_CUDA(error, cuDeviceGetName, gpu->name, sizeof gpu->name, device) ||
+        !SK_CUDA(error, cuDevicePrimaryCtxRetain, &gpu->context, device)) {
+        free(gpu);
+        return NULL;
+    }
+    gpu->id = id;
+    gpu->next = open_gpus;
+    open_gpus = gpu;
+    return gpu;
+}
+
+sk_gpu *sk_gpu_open(int id, stoker_error *error) {
+    if (opening_process && opening_process != getpid()) {
+        sk_set_error(error, STOKER_ERROR_GPU,
+                     "the GPU cannot be used after fork(); start processes with 'spawn'");
+        return NULL;
+    }
+    pthread_mutex_lock(&registry_lock);
+    sk_gpu *gpu = open_gpus;
+    while (gpu && gpu->id != id)
+        gpu = gpu->next;
+    if (!gpu)
+        gpu = open_new(id, error);
+    pthread_mutex_unlock(&registry_lock);
+    return gpu;
+}
+
+int sk_gpu_id(const sk_gpu *gpu) {
+    return gpu->id;
+}
+
+const char *sk_gpu_name(const sk_gpu *gpu) {
+    return gpu->name;
+}
+
+void sk_gpu_ignore_captures(sk_gpu *gpu) {
+    int mode = SK_CU_CAPTURE_MODE_RELAXED;
+    QUIETLY(gpu, cuThreadExchangeStreamCaptureMode, &mode);
+}
+
+void *sk_gpu_allocate(sk_gpu *gpu, size_t bytes, stoker_error *error) {
+    void *memory;
+    if (IN_CONTEXT(gpu, error, cuMemAlloc_v2, &memory, bytes))
+        return memory;
+    sk_prefix_error(error, "cannot get %.1f MB of GPU memory: ", (double)bytes / 1e6);
+    return NULL;
+}
+
+void sk_gpu_free(sk_gpu *gpu, void *memory) {
+    QUIETLY(gpu, cuMemFree_v2, memory);
+}
+
+void *sk_gpu_allocate_pinned(sk_gpu *gpu, size_t bytes, stoker_error *error) {
+    void *memory;
+    if (IN_CONTEXT(gpu, error, cuMemHostAlloc, &memory, bytes, 0))
+        return memory;
+    sk_prefix_error(error, "cannot get %.1f MB of pinned memory: ", (double)bytes / 1e6);
+    return NULL;
+}
+
+void sk_gpu_free_pinned(sk_gpu *gpu, void *memory) {
+    QUIETLY(gpu, cuMemFreeHost, memory);
+}
+
+bool sk_gpu_copy(sk_gpu *gpu, void *to, const void *from, size_t bytes, sk_stream *stream,
+                 stoker_error *error) {
+    return bytes == 0 || IN_CONTEXT(gpu, error, cuMemcpyAsync, to, from, bytes, stream);
+}
+
+sk_stream *sk_stream_create(sk_gpu *gpu, stoker_error *error) {
+    void *stream;
+    return IN_CONTEXT(gpu, error, cuStreamCreate, &stream, SK_CU_STREAM_NON_BLOCKING) ? stream
+                                                                                      : NULL;
+}
+
+void sk_stream_destroy(sk_gpu *gpu, sk_stream *stream) {
+    if (stream)
+        QUIETLY(gpu, cuStreamDestroy_v2, stream);
+}
+
+bool sk_stream_finish(sk_gpu *gpu, sk_stream *stream, stoker_error *error) {
+    return IN_CONTEXT(gpu, error, cuStreamSynchronize, stream);
+}
+
+bool sk_stream_wait(sk_gpu *gpu, sk_stream *stream, sk_event *event, stoker_error *error) {
+    return IN_CONTEXT(gpu, error, cuStreamWaitEvent, stream, event, 0);
+}
+
+bool sk_event_record(sk_gpu *gpu, sk_event **event, sk_stream *stream, stoker_error *error) {
+    if (!*event) {
+        void *created;
+        if (!IN_CONTEXT(gpu, error, cuEventCreate, &created,
+                        SK_CU_EVENT_BLOCKING_SYNC | SK_CU_EVENT_DISABLE_TIMING))
+            return false;
+        *event = created;
+    }
+    return IN_CONTEXT(gpu, error, cuEventRecord, *event, stream);
+}
+
+bool sk_event_finish(sk_gpu *gpu, sk_event *event, stoker_error *error) {
+    return IN_CONTEXT(gpu, error, cuEventSynchronize, event);
+}
+
+void sk_event_destroy(sk_gpu *gpu, sk_event *event) {
+    if (event)
+        QUIETLY(gpu, cuEventDestroy_v2, event);
+}
+
+/* `name` is NULL for the module itself, which must be passed in otherwise. */
+static void *find_code(sk_gpu *gpu, const char *ptx, const char *name, void *module,
+                       stoker_error *error) {
+    pthread_mutex_lock(&registry_lock);
+    loaded *code = gpu->code;
+    while (code && (code->ptx != ptx || code->name != name))
+        code = code->next;
+    void *handle = code ? code->handle : NULL;
+    if (!code) {
+        code = sk_allocate(1, sizeof *code, error);
+        if (code && (name ? IN_CONTEXT(gpu, error, cuModuleGetFunction, &handle, module, name)
+                          : IN_CONTEXT(gpu, error, cuModuleLoadData, &handle, ptx))) {
+            *code = (loaded){gpu->code, ptx, name, handle};
+            gpu->code = code;
+        } else {
+            free(code);
+            handle = NULL;
+        }
+    }
+    pthread_mutex_unlock(&registry_lock);
+    return handle;
+}
+
+bool sk_gpu_load(sk_gpu *gpu, const char *ptx, stoker_error *error) {
+    return find_code(gpu, ptx, NULL, NULL, error) != NULL;
+}
+
+bool sk_gpu_launch(sk_gpu *gpu, const char *ptx, const char *name, unsigned blocks,
+                   unsigned threads, void **parameters, sk_stream *stream, stoker_error *error) {
+    void *module = find_code(gpu, ptx, NULL, NULL, error);
+    void *function = module ? find_code(gpu, ptx, name, module, error) : NULL;
+    return function && IN_CONTEXT(gpu, error, cuLaunchKernel, function, blocks, 1, 1, threads, 1, 1,
+                                  0, stream, parameters, NULL);
+}

@@ -1,0 +1,43 @@
+/* A GPU, through its primary context, which PyTorch and other libraries use too. Any thread may
+ * call these functions; none changes the thread's current context. */
+#pragma once
+
+#include "base/error.h"
+
+typedef struct sk_gpu sk_gpu;
+typedef struct sk_stream sk_stream; /* a CUstream; NULL is the default stream */
+typedef struct sk_event sk_event;
+
+/* A GPU stays open, with the modules loaded into it, as long as the process. */
+sk_gpu *sk_gpu_open(int id, stoker_error *error);
+int sk_gpu_id(const sk_gpu *gpu);
+const char *sk_gpu_name(const sk_gpu *gpu);
+
+/* Keeps this thread's calls from spoiling a CUDA graph that the program is capturing. */
+void sk_gpu_ignore_captures(sk_gpu *gpu);
+
+void *sk_gpu_allocate(sk_gpu *gpu, size_t bytes, stoker_error *error);
+void sk_gpu_free(sk_gpu *gpu, void *memory);
+void *sk_gpu_allocate_pinned(sk_gpu *gpu, size_t bytes, stoker_error *error);
+void sk_gpu_free_pinned(sk_gpu *gpu, void *memory);
+bool sk_gpu_copy(sk_gpu *gpu, void *to, const void *from, size_t bytes, sk_stream *stream,
+                 stoker_error *error);
+
+/* Streams made here do not wait for the default stream. Destroying NULL does nothing. */
+sk_stream *sk_stream_create(sk_gpu *gpu, stoker_error *error);
+void sk_stream_destroy(sk_gpu *gpu, sk_stream *stream);
+bool sk_stream_finish(sk_gpu *gpu, sk_stream *stream, stoker_error *error);
+bool sk_stream_wait(sk_gpu *gpu, sk_stream *stream, sk_event *event, stoker_error *error);
+
+/* Records `*event`, creating it first if it is NULL. */
+bool sk_event_record(sk_gpu *gpu, sk_event **event, sk_stream *stream, stoker_error *error);
+/* Sleeps until the event has passed. */
+bool sk_event_finish(sk_gpu *gpu, sk_event *event, stoker_error *error);
+void sk_event_destroy(sk_gpu *gpu, sk_event *event);
+
+/* Has the driver compile `ptx`, unless it already did. */
+bool sk_gpu_load(sk_gpu *gpu, const char *ptx, stoker_error *error);
+
+/* Launches the kernel `name` of `ptx`. Both strings must be constants. */
+bool sk_gpu_launch(sk_gpu *gpu, const char *ptx, const char *name, unsigned blocks,
+                   unsigned threads, void **parameters, sk_stream *stream, stoker_error *error);

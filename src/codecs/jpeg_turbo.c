@@ -1,0 +1,143 @@
+#include <setjmp.h>
+#include <stdio.h>
+#include <string.h>
+
+#include <jpeglib.h>
+
+#include <jerror.h>
+
+#include "codecs/jpeg.h"
+
+enum {
+    /* At the sides of a cropped decode libjpeg-turbo lacks the neighbours that upsampling uses, and
+     * on very narrow ones it upsamples differently. Pixels this far in are not affected. */
+    CROP_MARGIN = 8,
+    /* Multi-scan files can cost time without bound; real ones have about ten scans. */
+    MOST_SCANS = 500,
+};
+
+typedef struct decoder {
+    struct jpeg_decompress_struct jpeg;
+    struct jpeg_error_mgr handlers;
+    struct jpeg_progress_mgr progress;
+    jmp_buf escape;
+    bool file_ended;
+    stoker_error *error;
+} decoder;
+
+static void on_error(j_common_ptr jpeg) {
+    decoder *self = jpeg->client_data;
+    char message[JMSG_LENGTH_MAX];
+    jpeg->err->format_message(jpeg, message);
+    if (jpeg->err->msg_code == JERR_OUT_OF_MEMORY)
+        (void)sk_no_memory(self->error);
+    else if (self->file_ended)
+        sk_set_error(self->error, STOKER_ERROR_DATA, "the JPEG is truncated");
+    else
+        sk_set_error(self->error, STOKER_ERROR_DATA, "the JPEG cannot be decoded: %s", message);
+    longjmp(self->escape, 1);
+}
+
+/* At the end of the file the library makes up an end marker. That is harmless unless the decoder
+ * then runs into it for want of data. Other warnings concern damage that it rides out. */
+static void on_message(j_common_ptr jpeg, int level) {
+    decoder *self = jpeg->client_data;
+    int code = jpeg->err->msg_code;
+    self->file_ended |= level < 0 && code == JWRN_JPEG_EOF;
+    if (self->file_ended && (code == JWRN_HIT_MARKER || code == JWRN_MUST_RESYNC))
+        on_error(jpeg);
+}
+
+static void on_progress(j_common_ptr jpeg) {
+    decoder *self = jpeg->client_data;
+    if (self->jpeg.input_scan_number > MOST_SCANS) {
+        sk_set_error(self->error, STOKER_ERROR_DATA, "the JPEG has more than %d scans", MOST_SCANS);
+        longjmp(self->escape, 1);
+    }
+}
+
+static J_COLOR_SPACE choose_color_space(J_COLOR_SPACE stored, sk_color color) {
+    if (stored == JCS_CMYK || stored == JCS_YCCK)
+        return JCS_CMYK;
+    if (color == SK_GRAY)
+        return JCS_GRAYSCALE;
+    return color == SK_BGR ? JCS_EXT_BGR : JCS_EXT_RGB;
+}
+
+/* Adobe stores inks inverted, so a primary is its ink's value scaled by that of black. */
+static int from_ink(int ink, int black) {
+    return black - ((255 - ink) * black >> 8);
+}
+
+static void store_row(const sk_canvas *canvas, J_COLOR_SPACE space, const uint8_t *in,
+                      uint8_t *out) {
+    if (space != JCS_CMYK && canvas->color != SK_YCBCR) {
+        memcpy(out, in, (size_t)canvas->window.width * (size_t)canvas->channels);
+        return;
+    }
+    for (int x = 0; x < canvas->window.width; x++, out += canvas->channels) {
+        if (space == JCS_CMYK)
+            sk_put_color(out, canvas->color, from_ink(in[0], in[3]), from_ink(in[1], in[3]),
+                         from_ink(in[2], in[3]));
+        else
+            sk_put_color(out, canvas->color, in[0], in[1], in[2]);
+        in += space == JCS_CMYK ? 4 : 3;
+    }
+}
+
+static bool read_window(decoder *self, const sk_image *image, const sk_canvas *canvas,
+                        sk_arena *scratch) {
+    struct jpeg_decompress_struct *jpeg = &self->jpeg;
+    jpeg_create_decompress(jpeg);
+    jpeg->progress = &self->progress;
+    jpeg_mem_src(jpeg, image->bytes, image->size);
+    jpeg_read_header(jpeg, TRUE);
+    if ((int)jpeg->image_width != image->width || (int)jpeg->image_height != image->height)
+        return sk_bad_data(self->error, "the JPEG's frame header is damaged");
+    jpeg->out_color_space = choose_color_space(jpeg->jpeg_color_space, canvas->color);
+    jpeg_start_decompress(jpeg);
+
+    sk_rect window = canvas->window;
+    JDIMENSION left = (JDIMENSION)SK_MAX(window.x - CROP_MARGIN, 0);
+    JDIMENSION width = SK_MIN(window.x + window.width + CROP_MARGIN, image->width) - left;
+    /* Smoothing, which fills in for missing scans, would see the crop's sides as the image's. */
+    if (jpeg->progressive_mode)
+        left = 0, width = jpeg->output_width;
+    jpeg_crop_scanline(jpeg, &left, &width);
+    uint8_t *row = sk_arena_take(scratch, (size_t)width * 4 + SK_ALIGNMENT, self->error);
+    if (!row)
+        return false;
+
+    if (window.y)
+        jpeg_skip_scanlines(jpeg, (JDIMENSION)window.y);
+    for (int y = 0; y < window.height; y++) {
+        jpeg_read_scanlines(jpeg, &row, 1);
+        store_row(canvas, jpeg->out_color_space,
+                  row + (size_t)(window.x - left) * (size_t)jpeg->output_components,
+                  canvas->pixels + y * canvas->row_stride);
+    }
+    /* Whether a file is cut short must not depend on the window. */
+    if (!sk_jpeg_has_end_marker(image))
+        while (jpeg->output_scanline < jpeg->output_height)
+            jpeg_read_scanlines(jpeg, &row, 1);
+    return true;
+}
+
+static bool read_guarded(decoder *self, const sk_image *image, const sk_canvas *canvas,
+                         sk_arena *scratch) {
+    if (setjmp(self->escape))
+        return false;
+    return read_window(self, image, canvas, scratch);
+}
+
+bool sk_jpeg_turbo_decode(const sk_image *image, const sk_canvas *canvas, sk_arena *scratch,
+                          stoker_error *error) {
+    decoder self = {.error = error, .progress.progress_monitor = on_progress};
+    self.jpeg.err = jpeg_std_error(&self.handlers);
+    self.jpeg.client_data = &self;
+    self.handlers.error_exit = on_error;
+    self.handlers.emit_message = on_message;
+    bool decoded = read_guarded(&self, image, canvas, scratch);
+    jpeg_destroy_decompress(&self.jpeg);
+    return decoded;
+}

@@ -1,0 +1,133 @@
+#include "codecs/png_codec.h"
+
+#include <png.h>
+#include <string.h>
+
+#include "codecs/exif.h"
+
+enum {
+    SIGNATURE_BYTES = 8,
+    CHUNK_OVERHEAD = 12, /* length, type and checksum */
+    HEADER_END = SIGNATURE_BYTES + CHUNK_OVERHEAD + 13,
+    LONGEST_SIDE = 1000000, /* libpng's limit */
+};
+
+static int find_orientation(const sk_image *image) {
+    for (size_t at = HEADER_END; at + CHUNK_OVERHEAD <= image->size;) {
+        const uint8_t *chunk = image->bytes + at;
+        size_t length = sk_big_endian32(chunk);
+        at += length + CHUNK_OVERHEAD;
+        if (at > image->size || memcmp(chunk + 4, "IDAT", 4) == 0)
+            break;
+        if (memcmp(chunk + 4, "eXIf", 4) == 0)
+            return sk_exif_orientation(chunk + 8, length);
+    }
+    return 1;
+}
+
+bool sk_png_open(sk_image *image, stoker_error *error) {
+    if (image->size < HEADER_END)
+        return sk_bad_data(error, "the PNG is truncated: it ends within its header");
+    const uint8_t *chunk = image->bytes + SIGNATURE_BYTES;
+    if (png_sig_cmp(image->bytes, 0, SIGNATURE_BYTES) != 0 || memcmp(chunk + 4, "IHDR", 4) != 0)
+        return sk_bad_data(error, "the PNG's header is damaged");
+    uint32_t width = sk_big_endian32(chunk + 8), height = sk_big_endian32(chunk + 12);
+    if (SK_MIN(width, height) < 1 || SK_MAX(width, height) > LONGEST_SIDE)
+        return sk_bad_data(error, "the PNG claims to be %u x %u pixels", width, height);
+    int type = chunk[17];
+    image->format = SK_PNG;
+    image->width = (int)width;
+    image->height = (int)height;
+    image->channels = type == PNG_COLOR_TYPE_RGBA ? 4 : type & PNG_COLOR_MASK_COLOR ? 3 : 1;
+    image->orientation = find_orientation(image);
+    return true;
+}
+
+typedef struct decoder {
+    const sk_image *image;
+    size_t position;
+    stoker_error *error;
+} decoder;
+
+static void on_error(png_structp png, png_const_charp message) {
+    decoder *self = png_get_error_ptr(png);
+    sk_set_error(self->error, STOKER_ERROR_DATA, "the PNG cannot be decoded: %s", message);
+    png_longjmp(png, 1);
+}
+
+static void on_warning(png_structp png, png_const_charp message) {
+    (void)png, (void)message;
+}
+
+static void read_bytes(png_structp png, png_bytep to, size_t count) {
+    decoder *self = png_get_io_ptr(png);
+    if (count > self->image->size - self->position) {
+        sk_set_error(self->error, STOKER_ERROR_DATA, "the PNG is truncated");
+        png_longjmp(png, 1);
+    }
+    memcpy(to, self->image->bytes + self->position, count);
+    self->position += count;
+}
+
+static void store_row(const sk_canvas *canvas, const uint8_t *in, int in_channels, uint8_t *out) {
+    in += (ptrdiff_t)canvas->window.x * in_channels;
+    if (in_channels == canvas->channels && (canvas->color == SK_RGB || in_channels == 1)) {
+        memcpy(out, in, (size_t)canvas->window.width * (size_t)in_channels);
+        return;
+    }
+    for (int x = 0; x < canvas->window.width; x++, in += in_channels, out += canvas->channels) {
+        if (in_channels == 1)
+            sk_put_color(out, canvas->color, in[0], in[0], in[0]);
+        else
+            sk_put_color(out, canvas->color, in[0], in[1], in[2]);
+    }
+}
+
+static bool read_window(png_structp png, png_infop info, const sk_canvas *canvas,
+                        sk_arena *scratch) {
+    decoder *self = png_get_io_ptr(png);
+    png_read_info(png, info);
+    png_set_expand(png);
+    png_set_strip_16(png);
+    if (canvas->channels != 4)
+        png_set_strip_alpha(png);
+    int passes = png_set_interlace_handling(png);
+    png_read_update_info(png, info);
+
+    /* Interlaced rows build up over the passes, so the window's are kept. The first is a spare. */
+    sk_rect window = canvas->window;
+    size_t row_bytes = png_get_rowbytes(png, info), kept = passes > 1 ? (size_t)window.height : 0;
+    uint8_t *rows = sk_arena_take(scratch, (kept + 1) * row_bytes, self->error);
+    if (!rows)
+        return false;
+    /* Rows below the window are read too: whether a file is sound must not depend on the window. */
+    for (int pass = 1; pass <= passes; pass++) {
+        for (int y = -window.y; y < self->image->height - window.y; y++) {
+            bool wanted = y >= 0 && y < window.height;
+            uint8_t *row = rows + (wanted && kept ? (size_t)(y + 1) * row_bytes : 0);
+            png_read_row(png, row, NULL);
+            if (wanted && pass == passes)
+                store_row(canvas, row, png_get_channels(png, info),
+                          canvas->pixels + y * canvas->row_stride);
+        }
+    }
+    return true;
+}
+
+static bool read_guarded(png_structp png, png_infop info, const sk_canvas *canvas,
+                         sk_arena *scratch) {
+    if (setjmp(png_jmpbuf(png)))
+        return false;
+    return read_window(png, info, canvas, scratch);
+}
+
+bool sk_png_decode(const sk_image *image, const sk_canvas *canvas, sk_arena *scratch,
+                   stoker_error *error) {
+    decoder self = {image, 0, error};
+    png_structp png = png_create_read_struct(PNG_LIBPNG_VER_STRING, &self, on_error, on_warning);
+    png_infop info = png_create_info_struct(png);
+    png_set_read_fn(png, &self, read_bytes);
+    bool decoded = info ? read_guarded(png, info, canvas, scratch) : sk_no_memory(error);
+    png_destroy_read_struct(&png, &info, NULL);
+    return decoded;
+}

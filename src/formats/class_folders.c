@@ -1,0 +1,119 @@
+#include "formats/class_folders.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <fnmatch.h>
+#include <limits.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+
+/* What editors and archivers leave behind. */
+static bool is_litter(const char *name) {
+    return strcmp(name, ".ipynb_checkpoints") == 0 || strcmp(name, "__MACOSX") == 0 ||
+           strncmp(name, "._", 2) == 0;
+}
+
+static bool matches(sk_patterns filter, const char *name) {
+    for (size_t i = 0; i < filter.count; i++)
+        if (fnmatch(filter.patterns[i], name, filter.case_sensitive ? 0 : FNM_CASEFOLD) == 0)
+            return true;
+    return filter.count == 0;
+}
+
+static bool is_folder(DIR *parent, const struct dirent *entry) {
+    struct stat status;
+    if (entry->d_type != DT_LNK && entry->d_type != DT_UNKNOWN)
+        return entry->d_type == DT_DIR;
+    return fstatat(dirfd(parent), entry->d_name, &status, 0) == 0 && S_ISDIR(status.st_mode);
+}
+
+static int by_name(const void *a, const void *b, void *names) {
+    return strcmp((char *)names + ((const sk_file_entry *)a)->name,
+                  (char *)names + ((const sk_file_entry *)b)->name);
+}
+
+/* What to take from a folder, and how to enter it in the list. */
+typedef struct listing {
+    sk_patterns filter;
+    bool folders;
+    const char *prefix;
+    int32_t label;
+} listing;
+
+static bool list_folder(sk_file_list *list, const char *path, listing wanted, stoker_error *error) {
+    DIR *folder = opendir(path);
+    int failure = folder ? 0 : errno;
+    size_t first = list->count;
+    bool added = true;
+    while (folder && added) {
+        errno = 0;
+        const struct dirent *entry = readdir(folder);
+        if (!entry) {
+            failure = errno;
+            break;
+        }
+        const char *name = entry->d_name;
+        if (strcmp(name, ".") != 0 && strcmp(name, "..") != 0 &&
+            (wanted.folders || !is_litter(name)) && matches(wanted.filter, name) &&
+            is_folder(folder, entry) == wanted.folders)
+            added = sk_file_list_add(list, wanted.prefix, name, wanted.label, error);
+    }
+    if (folder)
+        closedir(folder);
+    if (failure == ENOENT)
+        return sk_fail(error, STOKER_ERROR_IO, "the folder '%s' does not exist", path);
+    if (failure)
+        return sk_fail(error, STOKER_ERROR_IO, "the folder '%s' cannot be read: %s", path,
+                       strerror(failure));
+    if (list->count > first)
+        qsort_r(list->entries + first, list->count - first, sizeof(sk_file_entry), by_name,
+                list->names);
+    return added;
+}
+
+static bool explain_emptiness(const char *root, int classes, sk_patterns files,
+                              stoker_error *error) {
+    sk_file_list loose = {0};
+    bool has_loose = list_folder(&loose, root, (listing){.filter = files}, error) && loose.count;
+    sk_file_list_free(&loose);
+    if (has_loose)
+        return sk_fail(error, STOKER_ERROR_IO,
+                       "the files lie directly in '%s', but must be in one subfolder for each "
+                       "class; move them, or name them with 'files' or 'file_list'",
+                       root);
+    if (classes == 0)
+        return sk_fail(error, STOKER_ERROR_IO,
+                       "no files found: '%s' has no subfolders, and needs one for each class",
+                       root);
+    return sk_fail(error, STOKER_ERROR_IO,
+                   "no files found: none in the %d subfolders of '%s' matches 'file_filters'",
+                   classes, root);
+}
+
+bool sk_scan_class_folders(sk_file_list *list, const char *root, sk_patterns folders,
+                           sk_patterns files, sk_warnings *warnings, stoker_error *error) {
+    sk_file_list classes = {0};
+    bool listed = list_folder(&classes, root, (listing){.filter = folders, .folders = true}, error);
+    const char *litter = NULL, *shifting_litter = NULL;
+    int32_t label = 0;
+    for (size_t i = 0; listed && i < classes.count; i++) {
+        const char *name = sk_file_list_name(&classes, i);
+        if (is_litter(name)) {
+            litter = name;
+            continue;
+        }
+        shifting_litter = litter;
+        char path[PATH_MAX + NAME_MAX + 2];
+        snprintf(path, sizeof path, "%s/%s", root, name);
+        listed = list_folder(list, path, (listing){files, false, name, label++}, error);
+    }
+    if (listed && shifting_litter)
+        sk_warn(warnings,
+                "'%s/%s' is not counted as a class. DALI counts it, so the classes after it have "
+                "lower labels here.",
+                root, shifting_litter);
+    sk_file_list_free(&classes);
+    return listed && (list->count || explain_emptiness(root, label, files, error));
+}

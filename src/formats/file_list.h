@@ -1,0 +1,30 @@
+/* The names and labels of a data set's files. */
+#pragma once
+
+#include "base/error.h"
+
+typedef struct sk_file_entry {
+    uint64_t name : 40; /* an offset into `names` */
+    int32_t label;
+} __attribute__((packed)) sk_file_entry;
+
+/* Start from {0}. */
+typedef struct sk_file_list {
+    char *names;
+    size_t names_size, names_capacity;
+    sk_file_entry *entries;
+    size_t count, capacity;
+} sk_file_list;
+
+void sk_file_list_free(sk_file_list *list);
+
+/* Adds `name`, or `folder`/`name` unless `folder` is NULL. */
+bool sk_file_list_add(sk_file_list *list, const char *folder, const char *name, int32_t label,
+                      stoker_error *error);
+
+static inline const char *sk_file_list_name(const sk_file_list *list, size_t index) {
+    return list->names + list->entries[index].name;
+}
+
+/* Fills an empty list from a text file with a name and a label on each line. */
+bool sk_file_list_read(sk_file_list *list, const char *path, stoker_error *error);

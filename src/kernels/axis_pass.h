@@ -1,0 +1,27 @@
+/* Resampling one axis of a dense tensor in floats: for volumes, wide types and many channels.
+ * The taps are summed in order and then divided by the sum of their weights. */
+#pragma once
+
+#include "kernels/element.h"
+#include "kernels/filter.h"
+
+/* The input is outer x in_count x inner, and the output outer x axis.out_count x inner. */
+typedef struct sk_axis_pass {
+    const void *in;
+    void *out;
+    stoker_dtype in_type, out_type;
+    int64_t outer, inner;
+    int in_first, in_count;
+    sk_axis axis;
+} sk_axis_pass;
+
+#define SK_AXIS_PASS_BLOCK_ELEMENTS 1024
+
+/* Where tap `k` lies along the input's axis, in elements. */
+SK_INLINE int64_t sk_axis_pass_tap(const sk_axis_pass *job, sk_taps taps, int k) {
+    return (sk_clamp(taps.first + k, 0, job->axis.in_size - 1) - job->in_first) * job->inner;
+}
+
+struct sk_arena;
+
+bool sk_axis_pass_run(const sk_axis_pass *job, struct sk_arena *scratch, stoker_error *error);

@@ -1,0 +1,24 @@
+#include "kernels/axis_pass.h"
+#include "kernels/cuda/kernel.h"
+
+SK_KERNEL(axis_pass, sk_axis_pass) {
+    const sk_axis *axis = &job->axis;
+    int64_t begin = (int64_t)block * SK_AXIS_PASS_BLOCK_ELEMENTS;
+    int64_t end =
+        SK_MIN(begin + SK_AXIS_PASS_BLOCK_ELEMENTS, job->outer * axis->out_count * job->inner);
+    SK_EACH_THREAD (t) {
+        for (int64_t i = begin + t; i < end; i += SK_BLOCK_THREADS) {
+            int64_t row = i / job->inner, outer = row / axis->out_count;
+            int64_t line = outer * job->in_count * job->inner + (i - row * job->inner);
+            sk_taps taps = sk_axis_taps(axis, (int)(row - outer * axis->out_count));
+            float sum = 0, total = 0;
+            for (int k = 0; k < axis->taps; k++) {
+                float weight = sk_tap_weight(axis, taps, k);
+                total += weight;
+                sum += weight *
+                       sk_load_float(job->in, job->in_type, line + sk_axis_pass_tap(job, taps, k));
+            }
+            sk_store_float(job->out, job->out_type, i, sum / total);
+        }
+    }
+}

@@ -1,0 +1,192 @@
+/* Finding the blocks in a Huffman stream, in parallel.
+ *
+ * A parser that starts at a wrong bit, or in a wrong state, soon falls into step with the right
+ * one (Weißenberger and Schmidt, arXiv:2111.09219). So every slice is first parsed from a guess.
+ * Then each slice whose entry state differs from the exit state of the one before is parsed again,
+ * until none does. The first slice's guess is right, so then all are. */
+#include "kernels/cuda/jpeg_bits.h"
+
+#define SLICE_BITS (SK_JPEG_SLICE_BYTES * 8)
+
+/* Bounds a launch on a stream that never falls into step; the host takes such a file. */
+#define MOST_ROUNDS 512
+
+/* A state: how far the last symbol reached into the next slice, the place along the zigzag, and the
+ * block's place in the cycle of tables. */
+SK_INLINE uint32_t pack_state(uint32_t overshoot, uint32_t zigzag, uint32_t phase) {
+    return phase << 16 | zigzag << 8 | overshoot;
+}
+
+/* The first restart interval that ends after `position`. */
+SK_INLINE uint32_t find_interval(const sk_jpeg_job *job, uint32_t position) {
+    uint32_t low = 0, high = job->intervals - 1;
+    while (low < high) {
+        uint32_t middle = (low + high) / 2;
+        if (sk_read32(job->interval_ends + middle) > position)
+            high = middle;
+        else
+            low = middle + 1;
+    }
+    return low;
+}
+
+/* How many blocks come before the end of an interval. */
+SK_INLINE uint32_t blocks_through(const sk_jpeg_job *job, uint32_t interval) {
+    const sk_jpeg_layout *layout = &job->layout;
+    uint32_t mcus = interval + 1 < job->intervals
+                        ? (interval + 1) * layout->restart_interval
+                        : (uint32_t)(layout->mcus_across * layout->mcus_down);
+    return mcus * layout->mcu_blocks;
+}
+
+/* Parses the symbols that begin in slice `number`. With `indexes`, the entry state is known to be
+ * right and the slice's `blocks` is the number of its first block. */
+SK_INLINE sk_jpeg_slice parse_slice(const sk_jpeg_job *job, const uint16_t *lookup, uint32_t number,
+                                    sk_jpeg_slice slice, bool indexes) {
+    uint32_t limit = SK_MIN((number + 1) * SLICE_BITS, job->findings->bits);
+    uint32_t zigzag = slice.entry >> 8 & 255, phase = slice.entry >> 16;
+    uint32_t period = job->period, dc_choice = job->dc_choice, ac_choice = job->ac_choice;
+    uint32_t wanted = (uint32_t)(job->layout.needed_mcus * job->layout.mcu_blocks);
+    bit_reader reader = bits_at(job->words, number * SLICE_BITS + (slice.entry & 255));
+    bool damaged = false;
+
+    for (uint32_t interval = find_interval(job, reader.position); reader.position < limit;
+         interval++) {
+        uint32_t end = sk_read32(job->interval_ends + interval), stop = SK_MIN(end, limit);
+        while (reader.position < stop) {
+            int table = zigzag ? SK_JPEG_FIRST_AC_TABLE + (int)(ac_choice >> phase & 1)
+                               : (int)(dc_choice >> phase & 1);
+            uint32_t peek = bits_peek(&reader);
+            unsigned entry = look_up(job, lookup + table * SK_JPEG_LOOKUP_SIZE, table, peek);
+            uint32_t next = reader.position + entry_length(entry);
+            /* An interval is padded with ones, which are never a whole code. */
+            if (next > end) {
+                bits_move_to(&reader, end);
+                break;
+            }
+            if (indexes) {
+                damaged |= entry == INVALID_ENTRY;
+                if (zigzag == 0 && slice.blocks < wanted) {
+                    job->dc[slice.blocks] = (uint16_t)entry_value(entry, peek);
+                    job->ac_starts[slice.blocks] = next;
+                }
+            }
+            bits_move_to(&reader, next);
+            slice.blocks += zigzag == 0;
+            zigzag += entry_advance(entry);
+            if (zigzag >= 64) {
+                zigzag = 0;
+                phase = phase + 1 == period ? 0 : phase + 1;
+            }
+        }
+        if (reader.position != end)
+            break;
+        if (indexes)
+            damaged |= zigzag != 0 || slice.blocks != blocks_through(job, interval);
+        zigzag = phase = 0;
+    }
+    if (damaged)
+        reject(job);
+    slice.exit = pack_state(reader.position - limit, zigzag, phase);
+    return slice;
+}
+
+SK_INLINE void parse_from(const sk_jpeg_job *job, const uint16_t *lookup, uint32_t number,
+                          uint32_t entry) {
+    sk_jpeg_slice slice = {entry, 0, 0};
+    job->slices[number] = parse_slice(job, lookup, number, slice, false);
+}
+
+SK_INLINE uint32_t slice_count(const sk_jpeg_job *job) {
+    return SK_DIV_UP(job->findings->bits, SLICE_BITS);
+}
+
+/* Parses again, round after round, the slices after `first` and before `end` that do not follow
+ * from their neighbours. Listing them first keeps the few that are left in few warps. */
+SK_INLINE bool settle(const sk_jpeg_job *job, const uint16_t *lookup, uint32_t first,
+                      uint32_t end) {
+    SK_SHARED uint32_t numbers[SK_BLOCK_THREADS], entries[SK_BLOCK_THREADS], found[2];
+    for (int round = 0; round < MOST_ROUNDS; round++) {
+        SK_EACH_THREAD (t) {
+            if (t == 0)
+                found[0] = 0;
+        }
+        SK_EACH_THREAD (t) {
+            for (uint32_t i = first + 1 + t; i < end; i += SK_BLOCK_THREADS) {
+                uint32_t entry = job->slices[i - 1].exit;
+                if (entry == job->slices[i].entry)
+                    continue;
+                uint32_t place = sk_atomic_add(found, 1);
+                if (place < SK_BLOCK_THREADS) {
+                    numbers[place] = i;
+                    entries[place] = entry;
+                }
+            }
+        }
+        if (found[0] == 0)
+            return true;
+        SK_EACH_THREAD (t) {
+            if ((uint32_t)t < found[0])
+                parse_from(job, lookup, numbers[t], entries[t]);
+        }
+    }
+    return false;
+}
+
+SK_KERNEL(jpeg_guess, sk_jpeg_job) {
+    SK_SHARED uint16_t lookup[SK_JPEG_TABLES * SK_JPEG_LOOKUP_SIZE];
+    uint32_t first = block * SK_BLOCK_THREADS;
+    uint32_t end = SK_MIN(first + SK_BLOCK_THREADS, slice_count(job));
+    if (is_stopped(job) || first >= end)
+        return;
+    load_lookup(lookup, job->lookup, SK_JPEG_TABLES);
+    SK_EACH_THREAD (t) {
+        if (first + t < end)
+            parse_from(job, lookup, first + t, pack_state(0, 0, 0));
+    }
+    settle(job, lookup, first, end);
+}
+
+SK_KERNEL(jpeg_settle, sk_jpeg_job) {
+    SK_SHARED uint16_t lookup[SK_JPEG_TABLES * SK_JPEG_LOOKUP_SIZE];
+    SK_SHARED uint32_t sums[SK_BLOCK_THREADS];
+    (void)block;
+    if (is_stopped(job))
+        return;
+    load_lookup(lookup, job->lookup, SK_JPEG_TABLES);
+    uint32_t count = slice_count(job), share = SK_DIV_UP(count, SK_BLOCK_THREADS);
+    bool settled = settle(job, lookup, 0, count);
+    SK_EACH_THREAD (t) {
+        uint32_t sum = 0;
+        for (uint32_t i = t * share; i < SK_MIN((t + 1) * share, count); i++)
+            sum += job->slices[i].blocks;
+        sums[t] = sum;
+    }
+    uint32_t total = sk_block_scan(sums);
+    SK_EACH_THREAD (t) {
+        uint32_t sum = sums[t];
+        for (uint32_t i = t * share; i < SK_MIN((t + 1) * share, count); i++) {
+            uint32_t blocks = job->slices[i].blocks;
+            job->slices[i].blocks = sum;
+            sum += blocks;
+        }
+        /* An empty interval has no bits in which jpeg_index could notice it. */
+        bool gaps = false;
+        for (uint32_t i = t; i < job->intervals; i += SK_BLOCK_THREADS)
+            gaps |= job->interval_ends[i] == (i ? job->interval_ends[i - 1] : 0);
+        if (gaps || !settled || total != blocks_through(job, job->intervals - 1))
+            reject(job);
+    }
+}
+
+SK_KERNEL(jpeg_index, sk_jpeg_job) {
+    SK_SHARED uint16_t lookup[SK_JPEG_TABLES * SK_JPEG_LOOKUP_SIZE];
+    uint32_t first = block * SK_BLOCK_THREADS, count = slice_count(job);
+    if (is_stopped(job) || first >= count)
+        return;
+    load_lookup(lookup, job->lookup, SK_JPEG_TABLES);
+    SK_EACH_THREAD (t) {
+        if (first + t < count)
+            parse_slice(job, lookup, first + t, job->slices[first + t], true);
+    }
+}

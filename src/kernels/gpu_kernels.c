@@ -1,0 +1,123 @@
+#include "kernels/gpu_kernels.h"
+
+#include "kernels/axis_pass.h"
+#include "kernels/jpeg_job.h"
+#include "kernels/random_fill.h"
+#include "kernels/remap.h"
+
+/* The build makes one of these from each file in kernels/cuda. */
+extern const char sk_ptx_remap[], sk_ptx_axis_pass[], sk_ptx_random[], sk_ptx_resample[],
+    sk_ptx_jpeg_unstuff[], sk_ptx_jpeg_parse[], sk_ptx_jpeg_pixels[];
+
+static int64_t remap_blocks(const void *pointer) {
+    const sk_remap *job = pointer;
+    return SK_DIV_UP(sk_volume(job->shape, job->ndim), SK_REMAP_BLOCK_ELEMENTS);
+}
+
+static int64_t pixel_copy_blocks(const void *job) {
+    return SK_DIV_UP(((const sk_pixel_copy *)job)->height, SK_PIXEL_COPY_BLOCK_ROWS);
+}
+
+static int64_t byte_copy_blocks(const void *job) {
+    return SK_DIV_UP(((const sk_byte_copy *)job)->bytes, SK_COPY_BLOCK_BYTES);
+}
+
+static int64_t axis_pass_blocks(const void *pointer) {
+    const sk_axis_pass *job = pointer;
+    return SK_DIV_UP(job->outer * job->axis.out_count * job->inner, SK_AXIS_PASS_BLOCK_ELEMENTS);
+}
+
+static int64_t random_fill_blocks(const void *job) {
+    return SK_DIV_UP(((const sk_random_fill *)job)->count, SK_RANDOM_BLOCK_ELEMENTS);
+}
+
+const sk_kernel sk_gpu_remap = {sk_ptx_remap, "remap", sizeof(sk_remap), remap_blocks};
+const sk_kernel sk_gpu_pixel_copy = {sk_ptx_remap, "pixel_copy", sizeof(sk_pixel_copy),
+                                     pixel_copy_blocks};
+const sk_kernel sk_gpu_byte_copy = {sk_ptx_remap, "byte_copy", sizeof(sk_byte_copy),
+                                    byte_copy_blocks};
+const sk_kernel sk_gpu_axis_pass = {sk_ptx_axis_pass, "axis_pass", sizeof(sk_axis_pass),
+                                    axis_pass_blocks};
+const sk_kernel sk_gpu_random_fill = {sk_ptx_random, "random_fill", sizeof(sk_random_fill),
+                                      random_fill_blocks};
+
+int sk_gpu_resample_tile_width(const sk_image_resample *job) {
+    const sk_axis *axis = &job->x.axis;
+    /* Aligning both ends costs up to 6 values, and the padding tap one more pixel. */
+    int pixels = (SK_TILE_VALUES - 6) / job->sink.channels - 1;
+    if (job->x.in_count <= pixels)
+        return axis->out_count;
+    /* The starts of n outputs span (n - 1) |scale| pixels, and a few more after rounding. */
+    int spare = pixels - sk_axis_span(axis) - 4;
+    if (spare < 0)
+        return 0;
+    int widest = 1 + (int)SK_MIN((float)spare / sk_abs(axis->scale), (float)axis->out_count);
+    int tiles = SK_DIV_UP(axis->out_count, widest);
+    return SK_DIV_UP(axis->out_count, tiles);
+}
+
+static int64_t one_for_each_axis(const void *job) {
+    (void)job;
+    return 2;
+}
+
+static int64_t resample_blocks(const void *pointer) {
+    const sk_image_resample *job = pointer;
+    int tile_width = job->tile_width ? job->tile_width : 32;
+    return job->frames * SK_DIV_UP(job->y.axis.out_count, SK_TILE_ROWS) *
+           SK_DIV_UP(job->x.axis.out_count, tile_width);
+}
+
+const sk_kernel sk_gpu_resample_weights = {sk_ptx_resample, "resample_weights",
+                                           sizeof(sk_image_resample), one_for_each_axis};
+const sk_kernel sk_gpu_resample = {sk_ptx_resample, "resample", sizeof(sk_image_resample),
+                                   resample_blocks};
+
+static int64_t one_for_each_table(const void *job) {
+    (void)job;
+    return SK_JPEG_TABLES;
+}
+
+static int64_t one_for_each_chunk(const void *job) {
+    return sk_jpeg_chunks(job);
+}
+
+static int64_t one_thread_for_each_slice(const void *job) {
+    return SK_DIV_UP(sk_jpeg_most_slices(job), SK_BLOCK_THREADS);
+}
+
+static int64_t just_one(const void *job) {
+    (void)job;
+    return 1;
+}
+
+static int64_t one_for_each_component(const void *job) {
+    return ((const sk_jpeg_job *)job)->layout.needed_components;
+}
+
+static int64_t one_thread_for_each_block(const void *job) {
+    const sk_jpeg_layout *layout = &((const sk_jpeg_job *)job)->layout;
+    int64_t total = 0;
+    for (int c = 0; c < layout->needed_components; c++) {
+        sk_rect blocks = layout->components[c].blocks;
+        total += SK_DIV_UP(blocks.width * blocks.height, SK_BLOCK_THREADS);
+    }
+    return total;
+}
+
+static int64_t one_warp_for_each_row(const void *job) {
+    return SK_DIV_UP(((const sk_jpeg_job *)job)->canvas.window.height, SK_JPEG_COLOR_ROWS);
+}
+
+const sk_kernel sk_gpu_jpeg[] = {
+    {sk_ptx_jpeg_unstuff, "jpeg_tables", sizeof(sk_jpeg_job), one_for_each_table},
+    {sk_ptx_jpeg_unstuff, "jpeg_count", sizeof(sk_jpeg_job), one_for_each_chunk},
+    {sk_ptx_jpeg_unstuff, "jpeg_unstuff", sizeof(sk_jpeg_job), one_for_each_chunk},
+    {sk_ptx_jpeg_parse, "jpeg_guess", sizeof(sk_jpeg_job), one_thread_for_each_slice},
+    {sk_ptx_jpeg_parse, "jpeg_settle", sizeof(sk_jpeg_job), just_one},
+    {sk_ptx_jpeg_parse, "jpeg_index", sizeof(sk_jpeg_job), one_thread_for_each_slice},
+    {sk_ptx_jpeg_pixels, "jpeg_dc", sizeof(sk_jpeg_job), one_for_each_component},
+    {sk_ptx_jpeg_pixels, "jpeg_blocks", sizeof(sk_jpeg_job), one_thread_for_each_block},
+    {sk_ptx_jpeg_pixels, "jpeg_color", sizeof(sk_jpeg_job), one_warp_for_each_row},
+    {0},
+};

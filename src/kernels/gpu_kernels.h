@@ -1,0 +1,18 @@
+/* The kernels in kernels/cuda, as the host launches them. */
+#pragma once
+
+#include "device/commands.h"
+#include "kernels/resample.h"
+
+/* Each takes jobs of the type that its name suggests. */
+extern const sk_kernel sk_gpu_remap, sk_gpu_pixel_copy, sk_gpu_byte_copy, sk_gpu_axis_pass,
+    sk_gpu_random_fill;
+
+/* To be launched in this order, on sk_image_resample jobs. */
+extern const sk_kernel sk_gpu_resample_weights, sk_gpu_resample;
+
+/* To be launched in this order, on sk_jpeg_job jobs; the last has no name. */
+extern const sk_kernel sk_gpu_jpeg[];
+
+/* The value for sk_image_resample.tile_width. */
+int sk_gpu_resample_tile_width(const sk_image_resample *job);

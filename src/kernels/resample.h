@@ -1,0 +1,72 @@
+/* Resizing 8-bit images of up to four interleaved channels, in fixed point.
+ *
+ * The vertical pass comes first, since it is the one that vectorises freely and it leaves the
+ * horizontal pass fewer rows. Weights have 14 fractional bits. Between the passes a value is 16
+ * bits with 6 fractional ones, which leaves room for the overshoot of cubic and Lanczos filters:
+ *
+ *     middle = (sum(weight * pixel) + 2^7) >> 8
+ *     result = clamp((sum(weight * middle) + 2^19) >> 20, 0, 255)
+ */
+#pragma once
+
+#include "kernels/filter.h"
+#include "kernels/sink.h"
+
+#define SK_VERTICAL_SHIFT 8
+#define SK_HORIZONTAL_SHIFT (2 * SK_WEIGHT_BITS - SK_VERTICAL_SHIFT)
+
+SK_INLINE int16_t sk_vertical_result(int sum) {
+    return (int16_t)((sum + (1 << (SK_VERTICAL_SHIFT - 1))) >> SK_VERTICAL_SHIFT);
+}
+
+SK_INLINE int sk_horizontal_result(int sum) {
+    return sk_clamp((sum + (1 << (SK_HORIZONTAL_SHIFT - 1))) >> SK_HORIZONTAL_SHIFT, 0, 255);
+}
+
+/* An axis and its weights, which are worked out on the device that resamples. */
+typedef struct sk_weight_table {
+    sk_axis axis;
+    int in_first, in_count; /* the inputs that are at hand */
+    int32_t *starts;        /* for each output, its first input, counted from in_first */
+    int16_t *weights;       /* for each output, sk_axis_table_stride() of them */
+} sk_weight_table;
+
+SK_INLINE void sk_weight_table_fill(const sk_weight_table *table, int index) {
+    int16_t *row = table->weights + (int64_t)index * sk_axis_table_stride(&table->axis);
+    table->starts[index] = sk_axis_weights(&table->axis, index, row) - table->in_first;
+}
+
+typedef struct sk_image_resample {
+    const uint8_t *in; /* the pixel at (y.in_first, x.in_first) */
+    int64_t row_stride;
+    int64_t frames, in_frame_stride, out_frame_stride;
+    sk_weight_table y, x;
+    sk_sink sink;
+    int tile_width; /* on the GPU; 0 if even one output's inputs do not fit a tile */
+} sk_image_resample;
+
+/* A GPU tile is one row for each warp, of up to this many middle values. */
+#define SK_TILE_ROWS 8
+#define SK_TILE_VALUES 1536
+
+/* ---- On the host ---- */
+
+/* Row kernels may read and write this many bytes past the end of `middle` and `out`. */
+#define SK_ROW_SLACK 64
+
+/* Blends `taps` rows of `count` values. */
+typedef void sk_vertical_kernel(int16_t *middle, const uint8_t *const *rows, const int16_t *weights,
+                                int taps, int count);
+
+/* Resamples two rows at once. */
+typedef void sk_horizontal_kernel(uint8_t *const out[2], const int16_t *const middle[2],
+                                  const sk_weight_table *table, int channels);
+
+sk_vertical_kernel sk_vertical_scalar, sk_vertical_avx2;
+sk_horizontal_kernel sk_horizontal_scalar, sk_horizontal_avx2;
+
+struct sk_kernels;
+struct sk_arena;
+
+bool sk_image_resample_run(const sk_image_resample *job, const struct sk_kernels *kernels,
+                           struct sk_arena *scratch, stoker_error *error);

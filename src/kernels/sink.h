@@ -1,0 +1,37 @@
+/* The fast way out for 8-bit pixels of up to four channels: normalises, converts, flips and lays
+ * them out as it stores them. It gives the same values as sk_remap. */
+#pragma once
+
+#include "kernels/element.h"
+
+#define SK_MAX_CHANNELS 4
+
+typedef struct sk_sink {
+    void *data;                           /* where the first pixel's first channel goes */
+    int64_t stride_y, stride_x, stride_c; /* in elements; negative flips */
+    stoker_dtype dtype;
+    int channels;
+    int out_channels; /* those beyond `channels` are padding: gain 0, and the fill as shift */
+    bool keeps_bytes; /* the output is 8-bit and the arithmetic changes nothing */
+    float mean[SK_MAX_CHANNELS], gain[SK_MAX_CHANNELS], shift[SK_MAX_CHANNELS];
+} sk_sink;
+
+/* `pixel` is the offset of the pixel's first channel. */
+SK_INLINE void sk_sink_put(const sk_sink *sink, int64_t pixel, int channel, int value) {
+    sk_store_float(
+        sink->data, sink->dtype, pixel + channel * sink->stride_c,
+        sk_normalize((float)value, sink->mean[channel], sink->gain[channel], sink->shift[channel]));
+}
+
+/* Interleaved 8-bit rows on their way to a sink. */
+typedef struct sk_pixel_copy {
+    const uint8_t *in;
+    int64_t row_stride;
+    int width, height;
+    sk_sink sink;
+} sk_pixel_copy;
+
+#define SK_PIXEL_COPY_BLOCK_ROWS 8
+
+void sk_pixel_copy_scalar(const sk_pixel_copy *job);
+void sk_pixel_copy_avx2(const sk_pixel_copy *job);

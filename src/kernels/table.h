@@ -1,0 +1,18 @@
+/* The host's hot kernels. The scalar versions define the results; each instruction set that the
+ * processor has then replaces the entries that it does faster. */
+#pragma once
+
+#include "kernels/resample.h"
+
+typedef struct sk_kernels {
+    const char *name;
+    sk_vertical_kernel *vertical;
+    sk_horizontal_kernel *horizontal;
+    void (*pixel_copy)(const sk_pixel_copy *job);
+} sk_kernels;
+
+/* Fills the table for the instruction set called `name`, or with NULL for the best one. */
+bool sk_kernels_choose(sk_kernels *kernels, const char *name, stoker_error *error);
+
+/* The names of the sets that this processor can run, slowest first; NULL past the last. */
+const char *sk_kernels_available(int index);

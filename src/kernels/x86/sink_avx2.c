@@ -1,0 +1,109 @@
+#include <stdlib.h>
+
+#include "kernels/sink.h"
+#include "kernels/x86/vectors.h"
+
+/* Eight pixels make one vector for each output channel, whether the output is planar or
+ * interleaved. This says how to make one of them. */
+typedef struct vector_plan {
+    __m256i pick; /* moves a byte of each lane's load into each 32-bit element */
+    __m256 mean, gain, shift;
+    int load[2];    /* where each lane's 16 bytes begin within the eight pixels */
+    int64_t offset; /* where the vector goes, from the leftmost of the eight outputs */
+} vector_plan;
+
+static vector_plan plan_vector(const sk_sink *sink, int vector, bool planar) {
+    vector_plan plan = {.offset = planar ? vector * sink->stride_c : (int64_t)vector * 8};
+    int32_t pick[8];
+    float mean[8], gain[8], shift[8];
+    for (int lane = 0; lane < 2; lane++) {
+        int bytes[4], lowest = SK_MAX(8 * sink->channels - 16, 0);
+        for (int i = 0; i < 4; i++) {
+            int element = lane * 4 + i, position = vector * 8 + element;
+            int pixel = planar ? element : position / sink->out_channels;
+            int c = planar ? vector : position % sink->out_channels;
+            bytes[i] = (sink->stride_x < 0 ? 7 - pixel : pixel) * sink->channels +
+                       SK_MIN(c, sink->channels - 1);
+            lowest = SK_MIN(lowest, bytes[i]);
+            mean[element] = sink->mean[c];
+            gain[element] = sink->gain[c];
+            shift[element] = sink->shift[c];
+        }
+        plan.load[lane] = lowest;
+        for (int i = 0; i < 4; i++)
+            pick[lane * 4 + i] = (int32_t)(0x80808000u | (unsigned)(bytes[i] - lowest));
+    }
+    plan.pick = sk_load256(pick);
+    plan.mean = _mm256_loadu_ps(mean);
+    plan.gain = _mm256_loadu_ps(gain);
+    plan.shift = _mm256_loadu_ps(shift);
+    return plan;
+}
+
+SK_INLINE void store_vector(void *out, int64_t at, stoker_dtype dtype, __m256i values,
+                            const vector_plan *plan) {
+    if (dtype == STOKER_UINT8) {
+        __m128i words =
+            _mm_packs_epi32(_mm256_castsi256_si128(values), _mm256_extracti128_si256(values, 1));
+        _mm_storel_epi64((__m128i *)((uint8_t *)out + at), _mm_packus_epi16(words, words));
+        return;
+    }
+    __m256 centred = _mm256_sub_ps(_mm256_cvtepi32_ps(values), plan->mean);
+    __m256 result = _mm256_add_ps(_mm256_mul_ps(centred, plan->gain), plan->shift);
+    if (dtype == STOKER_FLOAT32)
+        _mm256_storeu_ps((float *)out + at, result);
+    else
+        sk_store128((uint16_t *)out + at, _mm256_cvtps_ph(result, _MM_FROUND_TO_NEAREST_INT));
+}
+
+SK_INLINE void copy_vectors(sk_pixel_copy job, vector_plan plan, stoker_dtype dtype, bool gray) {
+    int64_t leftmost = job.sink.stride_x < 0 ? 7 : 0, last = job.width - 8;
+    for (int y = 0; y < job.height; y++) {
+        const uint8_t *row = job.in + y * job.row_stride;
+        int64_t start = y * job.sink.stride_y + leftmost * job.sink.stride_x + plan.offset;
+        for (int64_t next = 0; next < job.width; next += 8) {
+            int64_t x = SK_MIN(next, last);
+            const uint8_t *pixels = row + x * job.sink.channels;
+            __m256i bytes = gray ? _mm256_broadcastq_epi64(_mm_loadl_epi64((const __m128i *)pixels))
+                                 : sk_load_lanes(pixels + plan.load[0], pixels + plan.load[1]);
+            store_vector(job.sink.data, start + x * job.sink.stride_x, dtype,
+                         _mm256_shuffle_epi8(bytes, plan.pick), &plan);
+        }
+    }
+}
+
+static void copy_strip(const sk_pixel_copy *job, const vector_plan *plan) {
+    bool gray = job->sink.channels == 1;
+    if (job->sink.dtype == STOKER_FLOAT32)
+        copy_vectors(*job, *plan, STOKER_FLOAT32, gray);
+    else if (job->sink.dtype == STOKER_FLOAT16)
+        copy_vectors(*job, *plan, STOKER_FLOAT16, gray);
+    else
+        copy_vectors(*job, *plan, STOKER_UINT8, gray);
+}
+
+void sk_pixel_copy_avx2(const sk_pixel_copy *job) {
+    const sk_sink *sink = &job->sink;
+    bool planar = llabs(sink->stride_x) == 1;
+    bool interleaved = llabs(sink->stride_x) == sink->out_channels && sink->stride_c == 1;
+    bool floats = sink->dtype == STOKER_FLOAT32 || sink->dtype == STOKER_FLOAT16;
+    bool reorders_bytes = sink->keeps_bytes && sink->stride_x != sink->channels;
+    if (job->width < 8 || !(planar || interleaved) || !(floats || reorders_bytes)) {
+        sk_pixel_copy_scalar(job);
+        return;
+    }
+    vector_plan plans[SK_MAX_CHANNELS];
+    for (int i = 0; i < sink->out_channels; i++)
+        plans[i] = plan_vector(sink, i, planar);
+
+    /* Each vector makes its own pass, over few enough rows that they stay in cache. */
+    int rows = planar ? 16 : 1;
+    sk_pixel_copy strip = *job;
+    for (int top = 0; top < job->height; top += rows) {
+        strip.in = job->in + top * job->row_stride;
+        strip.sink.data = (char *)sink->data + top * sink->stride_y * sk_dtype_size(sink->dtype);
+        strip.height = SK_MIN(rows, job->height - top);
+        for (int i = 0; i < sink->out_channels; i++)
+            copy_strip(&strip, &plans[i]);
+    }
+}

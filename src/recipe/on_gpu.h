@@ -1,0 +1,28 @@
+/* Carrying out a batch of narrowed recipes on the GPU, with one launch for each kernel. */
+#pragma once
+
+#include "device/commands.h"
+#include "recipe/recipe.h"
+
+/* One sample's way to the GPU. Zero it before its first staging. */
+typedef struct sk_staged {
+    const sk_recipe *recipe;
+    void *out;
+    const uint8_t *file; /* on the device, if the GPU decodes it */
+    uint8_t *decoded;    /* on the device, if the host did */
+    size_t scratch_bytes;
+    const uint32_t *rejected; /* on the host: the GPU decoder's verdict, once the batch has run */
+} sk_staged;
+
+/* Does the host's part for one sample. Samples may be staged in several threads at once. */
+bool sk_recipe_stage(sk_staged *staged, const sk_recipe *recipe, void *out, sk_commands *commands,
+                     sk_arena *scratch, stoker_error *error);
+
+bool sk_recipes_launch(sk_staged *samples, int count, sk_commands *commands, stoker_error *error);
+
+/* True if the GPU's decoder gave up on a sample of the batch that has run. Staging and launching
+ * the batch again then has the host decode that one. */
+bool sk_recipes_need_retry(const sk_staged *samples, int count);
+
+/* Has the driver compile the kernels that decoding or resampling will need. */
+bool sk_recipes_preload(sk_gpu *gpu, bool decodes, bool resamples, stoker_error *error);

@@ -1,0 +1,285 @@
+#include "recipe/passes.h"
+
+/* A tensor in memory, dense or not. Addresses are numbers, since lowering may only be measuring. */
+typedef struct strided {
+    uintptr_t address;
+    stoker_dtype dtype;
+    int ndim;
+    int64_t shape[SK_MAX_DIMS], stride[SK_MAX_DIMS];
+} strided;
+
+static void *element_at(uintptr_t address, stoker_dtype dtype, int64_t offset) {
+    return (void *)(address + (uintptr_t)(offset * sk_dtype_size(dtype))); // NOLINT(*-int-to-ptr)
+}
+
+static void *data_of(const strided *tensor) {
+    return element_at(tensor->address, tensor->dtype, 0);
+}
+
+static strided dense(const void *data, stoker_dtype dtype, const int64_t *shape, int ndim) {
+    strided tensor = {.address = (uintptr_t)data, .dtype = dtype, .ndim = ndim};
+    for (int axis = 0; axis < ndim; axis++) {
+        tensor.shape[axis] = shape[axis];
+        tensor.stride[axis] = sk_volume(shape + axis + 1, ndim - axis - 1);
+    }
+    return tensor;
+}
+
+static strided take_dense(sk_space *space, stoker_dtype dtype, const int64_t *shape, int ndim) {
+    size_t bytes = (size_t)(sk_volume(shape, ndim) * sk_dtype_size(dtype));
+    return dense(sk_space_take(space, bytes), dtype, shape, ndim);
+}
+
+static bool is_dense_from(const strided *tensor, int first_axis) {
+    for (int axis = first_axis; axis < tensor->ndim; axis++)
+        if (tensor->shape[axis] > 1 &&
+            tensor->stride[axis] != sk_volume(tensor->shape + axis + 1, tensor->ndim - axis - 1))
+            return false;
+    return true;
+}
+
+/* The tensor as a view shows it, starting at the first element that is not padding. */
+static strided through_view(const strided *in, const sk_view *view) {
+    strided seen = *in;
+    int64_t offset = 0;
+    for (int i = 0; i < in->ndim; i++) {
+        const sk_view_axis *axis = &view->axes[i];
+        seen.shape[i] = axis->extent;
+        seen.stride[i] = axis->step * in->stride[axis->source];
+        if (axis->first < axis->end)
+            offset += (axis->start + axis->step * axis->first) * in->stride[axis->source];
+    }
+    seen.address = (uintptr_t)element_at(in->address, in->dtype, offset);
+    return seen;
+}
+
+static bool is_unpadded(const sk_view_axis *axis) {
+    return axis->first == 0 && axis->end == axis->extent;
+}
+
+/* A view and a conversion, and where their dense result goes. */
+typedef struct destination {
+    const sk_view *view;
+    const sk_conversion *conversion;
+    int channel_axis;
+    void *out;
+} destination;
+
+static bool changes_nothing(const strided *in, destination to) {
+    for (int i = 0; i < in->ndim; i++) {
+        const sk_view_axis *axis = &to.view->axes[i];
+        if (axis->source != i || axis->step != 1 || axis->extent != in->shape[i] ||
+            !is_unpadded(axis))
+            return false;
+    }
+    return !to.conversion->normalizes && to.conversion->dtype == in->dtype;
+}
+
+static void set_sink_values(sk_sink *sink, const sk_conversion *how) {
+    sink->dtype = how->dtype;
+    sink->keeps_bytes =
+        !how->normalizes && how->dtype == STOKER_UINT8 && sink->out_channels == sink->channels;
+    for (int c = 0; c < sink->out_channels; c++) {
+        if (c >= sink->channels) {
+            sink->shift[c] = sk_channel_value(how->fill, c);
+        } else if (how->normalizes) {
+            sink->mean[c] = sk_channel_value(how->mean, c);
+            sink->gain[c] = sk_channel_value(how->gain, c);
+            sink->shift[c] = how->shift;
+        } else {
+            sink->gain[c] = 1;
+        }
+    }
+}
+
+/* Expresses the destination as a sink for the `window` of HWC pixels that it shows, if it can. */
+static bool make_sink(const strided *in, destination to, sk_sink *sink, sk_rect *window) {
+    const sk_conversion *how = to.conversion;
+    bool per_channel = how->mean.count > 1 || how->gain.count > 1 || how->fill.count > 1;
+    if (in->dtype != STOKER_UINT8 || in->ndim != 3 || in->shape[2] < 1 ||
+        (per_channel && to.view->axes[to.channel_axis].source != 2))
+        return false;
+    *sink = (sk_sink){.channels = (int)in->shape[2]};
+    int64_t stride = 1, offset = 0;
+    for (int i = 2; i >= 0; stride *= to.view->axes[i--].extent) {
+        const sk_view_axis *axis = &to.view->axes[i];
+        if (axis->source == 2) {
+            if (axis->step != 1 || axis->first != 0 || axis->end != in->shape[2] ||
+                axis->extent > SK_MAX_CHANNELS)
+                return false;
+            sink->stride_c = stride;
+            sink->out_channels = (int)axis->extent;
+            continue;
+        }
+        if (!is_unpadded(axis) || in->shape[axis->source] > INT32_MAX / SK_MAX_CHANNELS)
+            return false;
+        int64_t reach = axis->step < 0 ? axis->extent - 1 : 0;
+        offset += reach * stride;
+        *(axis->source ? &sink->stride_x : &sink->stride_y) = axis->step * stride;
+        *(axis->source ? &window->x : &window->y) = (int)(axis->start - reach);
+        *(axis->source ? &window->width : &window->height) = (int)axis->extent;
+    }
+    sink->data = element_at((uintptr_t)to.out, how->dtype, offset);
+    set_sink_values(sink, how);
+    return true;
+}
+
+static void plan_copy(const strided *in, destination to, sk_copy_pass *pass) {
+    sk_rect window = {0};
+    if (is_dense_from(in, 1) && make_sink(in, to, &pass->pixels.sink, &window)) {
+        pass->kind = SK_PIXEL_COPY;
+        pass->pixels.in =
+            element_at(in->address, in->dtype, window.y * in->stride[0] + window.x * in->shape[2]);
+        pass->pixels.row_stride = in->stride[0];
+        pass->pixels.width = window.width;
+        pass->pixels.height = window.height;
+        return;
+    }
+    strided seen = through_view(in, to.view);
+    pass->kind = SK_REMAP;
+    pass->remap = (sk_remap){.in = data_of(&seen),
+                             .out = to.out,
+                             .in_type = in->dtype,
+                             .ndim = in->ndim,
+                             .channel_axis = to.channel_axis,
+                             .conversion = *to.conversion};
+    for (int i = 0; i < in->ndim; i++) {
+        pass->remap.shape[i] = seen.shape[i];
+        pass->remap.in_stride[i] = seen.stride[i];
+        pass->remap.first[i] = to.view->axes[i].first;
+        pass->remap.end[i] = to.view->axes[i].end;
+    }
+    sk_remap_simplify(&pass->remap);
+}
+
+static sk_weight_table plan_table(const sk_resampling *how, int index, const strided *in,
+                                  sk_space *space) {
+    const sk_axis *axis = &how->axes[index];
+    size_t outputs = (size_t)axis->out_count;
+    sk_weight_table table = {.axis = *axis,
+                             .in_first = how->in_first[index],
+                             .in_count = (int)in->shape[how->first_axis + index]};
+    table.starts = sk_space_take(space, outputs * sizeof(int32_t));
+    table.weights = sk_space_take(space, outputs * sk_axis_table_stride(axis) * sizeof(int16_t));
+    return table;
+}
+
+static int64_t values_per_pixel(const sk_resampling *how, const strided *tensor) {
+    int after = how->first_axis + how->count;
+    return sk_volume(tensor->shape + after, tensor->ndim - after);
+}
+
+/* Leaves the sink to the caller. */
+static void plan_image_resample(const sk_resampling *how, const strided *in, sk_space *space,
+                                sk_image_resample *job) {
+    int rows = how->first_axis;
+    *job = (sk_image_resample){.in = data_of(in),
+                               .row_stride = in->stride[rows],
+                               .frames = sk_volume(in->shape, rows),
+                               .in_frame_stride = rows ? in->stride[rows - 1] : 0};
+    job->y = plan_table(how, 0, in, space);
+    job->x = plan_table(how, 1, in, space);
+}
+
+static void use_dense_sink(const sk_resampling *how, const strided *out, sk_image_resample *job) {
+    int rows = how->first_axis, channels = (int)values_per_pixel(how, out);
+    job->out_frame_stride = rows ? out->stride[rows - 1] : 0;
+    job->sink = (sk_sink){.data = data_of(out),
+                          .stride_y = out->stride[rows],
+                          .stride_x = channels,
+                          .stride_c = 1,
+                          .channels = channels,
+                          .out_channels = channels};
+    set_sink_values(&job->sink, &(sk_conversion){.dtype = STOKER_UINT8});
+}
+
+static void plan_axis_passes(const sk_resampling *how, strided in, const strided *out,
+                             sk_space *space, sk_passes *passes) {
+    passes->axis_count = how->count;
+    for (int i = 0; i < how->count; i++) {
+        int axis = how->first_axis + i;
+        sk_axis_pass *pass = &passes->axes[i];
+        *pass = (sk_axis_pass){.in = data_of(&in),
+                               .in_type = in.dtype,
+                               .outer = sk_volume(in.shape, axis),
+                               .inner = sk_volume(in.shape + axis + 1, in.ndim - axis - 1),
+                               .in_first = how->in_first[i],
+                               .in_count = (int)in.shape[axis],
+                               .axis = how->axes[i]};
+        in.shape[axis] = how->axes[i].out_count;
+        in = i + 1 < how->count ? take_dense(space, STOKER_FLOAT32, in.shape, in.ndim) : *out;
+        pass->out = data_of(&in);
+        pass->out_type = in.dtype;
+    }
+}
+
+static void plan_resampling(const sk_recipe *recipe, const strided *source, destination to,
+                            sk_space *space, sk_passes *passes) {
+    const sk_resampling *how = &recipe->resampling;
+    strided in = through_view(source, &recipe->before);
+    passes->resamples_image = in.dtype == STOKER_UINT8 && how->dtype == STOKER_UINT8 &&
+                              how->count == 2 && values_per_pixel(how, &in) <= SK_MAX_CHANNELS;
+    /* The image kernel has a stride for rows and one for frames. */
+    bool strides_suffice = passes->resamples_image && how->first_axis <= 1;
+    if (!is_dense_from(&in, strides_suffice ? how->first_axis + 1 : 0)) {
+        in = take_dense(space, in.dtype, in.shape, in.ndim);
+        sk_conversion none = {.dtype = in.dtype};
+        plan_copy(source, (destination){&recipe->before, &none, -1, data_of(&in)}, &passes->gather);
+    }
+
+    strided out = in;
+    for (int i = 0; i < how->count; i++)
+        out.shape[how->first_axis + i] = how->axes[i].out_count;
+    out = dense(to.out, how->dtype, out.shape, out.ndim);
+    if (passes->resamples_image) {
+        sk_rect whole;
+        plan_image_resample(how, &in, space, &passes->image);
+        if (how->first_axis == 0 && make_sink(&out, to, &passes->image.sink, &whole))
+            return;
+    }
+    if (!changes_nothing(&out, to)) {
+        out = take_dense(space, out.dtype, out.shape, out.ndim);
+        plan_copy(&out, to, &passes->finish);
+    }
+    if (passes->resamples_image)
+        use_dense_sink(how, &out, &passes->image);
+    else
+        plan_axis_passes(how, in, &out, space, passes);
+}
+
+int64_t sk_recipe_row_stride(const sk_recipe *recipe) {
+    /* Aligned rows let the GPU load four bytes at a time. */
+    return SK_ROUND_UP((int64_t)recipe->canvas.window.width * recipe->canvas.channels, 4);
+}
+
+void sk_recipe_lower(const sk_recipe *recipe, uint8_t *decoded, void *out, sk_space *space,
+                     sk_passes *passes) {
+    const sk_tensor *tensor = &recipe->source;
+    strided source = dense(tensor->data, tensor->dtype, tensor->shape, tensor->ndim);
+    destination to = {&recipe->view, &recipe->conversion,
+                      sk_layout_axis(recipe->result.layout, 'C'), out};
+    passes->gather.kind = passes->finish.kind = SK_NO_COPY;
+    passes->resamples_image = false;
+    passes->axis_count = 0;
+
+    if (recipe->image) {
+        sk_canvas *canvas = &passes->canvas;
+        *canvas = recipe->canvas;
+        if (!decoded && !recipe->resampling.count && changes_nothing(&source, to)) {
+            canvas->pixels = out;
+            canvas->row_stride = source.stride[0];
+            return;
+        }
+        canvas->row_stride = source.stride[0] = sk_recipe_row_stride(recipe);
+        canvas->pixels = decoded
+                             ? decoded
+                             : sk_space_take(space, (size_t)(canvas->row_stride * source.shape[0]));
+        source.address = (uintptr_t)canvas->pixels;
+    }
+    if (sk_tensor_bytes(&recipe->result) == 0)
+        return;
+    if (recipe->resampling.count)
+        plan_resampling(recipe, &source, to, space, passes);
+    else
+        plan_copy(&source, to, &passes->finish);
+}

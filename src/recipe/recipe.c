@@ -1,0 +1,128 @@
+#include "recipe/recipe.h"
+
+#include <string.h>
+
+static void reset_view(sk_recipe *recipe) {
+    for (int axis = 0; axis < recipe->result.ndim; axis++) {
+        int64_t extent = recipe->result.shape[axis];
+        recipe->view.axes[axis] =
+            (sk_view_axis){.source = axis, .step = 1, .extent = extent, .end = extent};
+    }
+    recipe->conversion = (sk_conversion){.dtype = recipe->result.dtype};
+}
+
+void sk_recipe_start(sk_recipe *recipe, const sk_tensor *source) {
+    recipe->result = recipe->source = *source;
+    recipe->result.data = NULL;
+    recipe->image = NULL;
+    recipe->resampling.count = 0;
+    reset_view(recipe);
+}
+
+void sk_recipe_decode(sk_recipe *recipe, const sk_image *image, sk_color color) {
+    int channels = sk_image_channels(image, color);
+    sk_tensor decoded = {.shape = {image->height, image->width, channels},
+                         .ndim = 3,
+                         .dtype = STOKER_UINT8,
+                         .layout = "HWC",
+                         .origin = recipe->source.origin};
+    sk_recipe_start(recipe, &decoded);
+    recipe->image = image;
+    recipe->canvas = (sk_canvas){.color = sk_image_color(image, color), .channels = channels};
+}
+
+void sk_recipe_orient(sk_recipe *recipe, int orientation) {
+    if (orientation >= 5) {
+        sk_recipe_transpose(recipe, (int[SK_MAX_DIMS]){1, 0, 2});
+        sk_layout_copy(recipe->result.layout, "HWC");
+    }
+    if (orientation == 2 || orientation == 3 || orientation == 6 || orientation == 7)
+        sk_recipe_flip(recipe, 1);
+    if (orientation == 3 || orientation == 4 || orientation == 7 || orientation == 8)
+        sk_recipe_flip(recipe, 0);
+}
+
+static void crop_axis(sk_view_axis *axis, int64_t start, int64_t extent) {
+    axis->start += axis->step * start;
+    axis->extent = extent;
+    axis->first = sk_clamp64(axis->first - start, 0, extent);
+    axis->end = sk_clamp64(axis->end - start, 0, extent);
+}
+
+void sk_recipe_crop(sk_recipe *recipe, int axis, int64_t start, int64_t extent) {
+    crop_axis(&recipe->view.axes[axis], start, extent);
+    recipe->result.shape[axis] = extent;
+}
+
+void sk_recipe_flip(sk_recipe *recipe, int axis) {
+    sk_view_axis *flipped = &recipe->view.axes[axis];
+    int64_t first = flipped->first;
+    flipped->start += flipped->step * (flipped->extent - 1);
+    flipped->step = -flipped->step;
+    flipped->first = flipped->extent - flipped->end;
+    flipped->end = flipped->extent - first;
+}
+
+void sk_recipe_transpose(sk_recipe *recipe, const int *order) {
+    sk_view view = recipe->view;
+    sk_tensor result = recipe->result;
+    for (int axis = 0; axis < result.ndim; axis++) {
+        recipe->view.axes[axis] = view.axes[order[axis]];
+        recipe->result.shape[axis] = result.shape[order[axis]];
+        if (result.layout[0])
+            recipe->result.layout[axis] = result.layout[order[axis]];
+    }
+}
+
+void sk_recipe_resample(sk_recipe *recipe, int first_axis, int count, const sk_axis *axes,
+                        stoker_dtype dtype) {
+    recipe->before = recipe->view;
+    recipe->resampling = (sk_resampling){.first_axis = first_axis, .count = count, .dtype = dtype};
+    for (int i = 0; i < count; i++) {
+        recipe->resampling.axes[i] = axes[i];
+        recipe->result.shape[first_axis + i] = axes[i].out_count;
+    }
+    recipe->result.dtype = dtype;
+    reset_view(recipe);
+}
+
+void sk_recipe_convert(sk_recipe *recipe, const sk_conversion *conversion) {
+    recipe->conversion = *conversion;
+    recipe->result.dtype = conversion->dtype;
+}
+
+/* Finds the range of a source axis that the view shows, and has the view count from its start. A
+ * view that is all padding is given one element, which spares later steps an empty case. */
+static void narrow_source(sk_view *view, int source, int *first, int *count) {
+    sk_view_axis *axis = view->axes;
+    while (axis->source != source)
+        axis++;
+    *first = 0;
+    *count = 1;
+    if (axis->first == axis->end)
+        return;
+    *first = (int)(axis->step > 0 ? axis->start + axis->first : axis->start - (axis->end - 1));
+    *count = (int)(axis->end - axis->first);
+    axis->start -= *first;
+}
+
+void sk_recipe_narrow(sk_recipe *recipe) {
+    sk_resampling *resampling = &recipe->resampling;
+    for (int i = 0; i < resampling->count; i++) {
+        sk_axis *axis = &resampling->axes[i];
+        int begin, end;
+        narrow_source(&recipe->view, resampling->first_axis + i, &axis->out_first,
+                      &axis->out_count);
+        sk_axis_inputs(axis, 0, axis->out_count - 1, &begin, &end);
+        crop_axis(&recipe->before.axes[resampling->first_axis + i], begin, end - begin);
+        resampling->in_first[i] = begin;
+    }
+    if (recipe->image) {
+        sk_view *view = resampling->count ? &recipe->before : &recipe->view;
+        sk_rect *window = &recipe->canvas.window;
+        narrow_source(view, 0, &window->y, &window->height);
+        narrow_source(view, 1, &window->x, &window->width);
+        recipe->source.shape[0] = window->height;
+        recipe->source.shape[1] = window->width;
+    }
+}

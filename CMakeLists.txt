@@ -1,0 +1,70 @@
+cmake_minimum_required(VERSION 3.18)
+project(stoker VERSION 0.1.0 LANGUAGES C)
+
+option(STOKER_TESTS "Build the C tests and the stand-in driver" OFF)
+option(STOKER_WERROR "Treat warnings as errors" OFF)
+set(STOKER_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined")
+
+if(NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release)
+endif()
+set(CMAKE_C_STANDARD 11)
+set(CMAKE_C_VISIBILITY_PRESET hidden)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+
+# Without contraction, floats come out the same on every processor.
+add_compile_options(-ffp-contract=off -fno-math-errno -Wall -Wextra -Wshadow -Wvla
+                    -Wno-missing-field-initializers $<$<BOOL:${STOKER_WERROR}>:-Werror>)
+add_compile_definitions(_GNU_SOURCE)
+include_directories(include src)
+if(STOKER_SANITIZE)
+  add_compile_options(-fsanitize=${STOKER_SANITIZE} -fno-sanitize-recover=all -g)
+  add_link_options(-fsanitize=${STOKER_SANITIZE})
+endif()
+
+find_package(Threads REQUIRED)
+find_package(JPEG)
+find_package(PNG)
+if(NOT JPEG_FOUND OR NOT PNG_FOUND)
+  message(FATAL_ERROR
+          "Building Stoker needs libjpeg-turbo and libpng: apt install libjpeg-dev libpng-dev")
+endif()
+include(cmake/ptx.cmake)
+
+file(GLOB cuda_sources CONFIGURE_DEPENDS src/kernels/cuda/*.cu)
+file(GLOB cli_sources CONFIGURE_DEPENDS src/cli/*.c)
+file(GLOB avx2_sources CONFIGURE_DEPENDS src/kernels/x86/*_avx2.c)
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS src/*.c)
+list(REMOVE_ITEM sources ${cli_sources} ${avx2_sources})
+if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
+  set_source_files_properties(${avx2_sources} PROPERTIES
+                              COMPILE_OPTIONS "-mavx2;-mbmi;-mbmi2;-mf16c;-mmovbe")
+  list(APPEND sources ${avx2_sources})
+endif()
+stoker_embed_ptx(ptx_sources ${cuda_sources})
+
+# The C tests link these objects, to reach what the library hides.
+add_library(stoker_objects OBJECT ${sources} ${ptx_sources})
+target_compile_definitions(stoker_objects PRIVATE SK_VERSION="${PROJECT_VERSION}")
+target_link_libraries(stoker_objects PUBLIC JPEG::JPEG PNG::PNG Threads::Threads ${CMAKE_DL_LIBS} m)
+
+add_library(stoker SHARED)
+target_link_libraries(stoker PRIVATE stoker_objects)
+
+add_executable(stoker_cli ${cli_sources})
+target_link_libraries(stoker_cli PRIVATE stoker PNG::PNG)
+set_target_properties(stoker_cli PROPERTIES OUTPUT_NAME stoker INSTALL_RPATH "$ORIGIN/../lib")
+
+add_library(stoker_dlpack MODULE python/native/dlpack.c)
+
+# In a wheel the prefix is the Python package's folder.
+install(TARGETS stoker LIBRARY DESTINATION lib)
+install(TARGETS stoker_cli RUNTIME DESTINATION bin)
+install(DIRECTORY include/ DESTINATION include COMPONENT headers)
+install(TARGETS stoker_dlpack LIBRARY DESTINATION lib)
+
+if(STOKER_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

@@ -1,0 +1,111 @@
+/* DLPack capsules for the Python package, which loads this through ctypes.
+ *
+ * A consumer may drop a tensor in any thread, or while an exception is in flight, so the deleters
+ * cannot be written in Python. The few functions used are in CPython's stable ABI and come from the
+ * running interpreter; declaring them here lets one build serve every version without headers. */
+#include <stdint.h>
+#include <stdlib.h>
+
+typedef struct PyObject PyObject;
+PyObject *PyCapsule_New(void *pointer, const char *name, void (*destructor)(PyObject *));
+int PyCapsule_IsValid(PyObject *capsule, const char *name);
+void *PyCapsule_GetPointer(PyObject *capsule, const char *name);
+PyObject *PyErr_NoMemory(void);
+int PyGILState_Ensure(void);
+void PyGILState_Release(int state);
+int Py_IsInitialized(void);
+void Py_IncRef(PyObject *object);
+void Py_DecRef(PyObject *object);
+
+/* DLTensor, DLManagedTensor and DLManagedTensorVersioned of DLPack 1.0. */
+typedef struct dl_tensor {
+    void *data;
+    int32_t device_type, device_id;
+    int32_t ndim;
+    uint8_t type_code, type_bits;
+    uint16_t type_lanes;
+    int64_t *shape, *strides;
+    uint64_t byte_offset;
+} dl_tensor;
+
+typedef struct dl_managed {
+    dl_tensor tensor;
+    void *context;
+    void (*deleter)(struct dl_managed *self);
+} dl_managed;
+
+typedef struct dl_versioned {
+    uint32_t major, minor;
+    void *context;
+    void (*deleter)(struct dl_versioned *self);
+    uint64_t flags;
+    dl_tensor tensor;
+} dl_versioned;
+
+typedef struct loan {
+    dl_managed managed;
+    dl_versioned versioned;
+    PyObject *owner;
+    int64_t shape_and_strides[];
+} loan;
+
+static const char MANAGED_NAME[] = "dltensor", VERSIONED_NAME[] = "dltensor_versioned";
+
+static void end_loan(loan *self) {
+    if (Py_IsInitialized()) {
+        int state = PyGILState_Ensure();
+        Py_DecRef(self->owner);
+        PyGILState_Release(state);
+    }
+    free(self);
+}
+
+static void delete_managed(dl_managed *self) {
+    end_loan(self->context);
+}
+
+static void delete_versioned(dl_versioned *self) {
+    end_loan(self->context);
+}
+
+/* A consumer renames the capsule when it takes over the tensor. */
+static void destroy_capsule(PyObject *capsule) {
+    if (PyCapsule_IsValid(capsule, MANAGED_NAME))
+        delete_managed(PyCapsule_GetPointer(capsule, MANAGED_NAME));
+    else if (PyCapsule_IsValid(capsule, VERSIONED_NAME))
+        delete_versioned(PyCapsule_GetPointer(capsule, VERSIONED_NAME));
+}
+
+/* A capsule for a dense tensor that keeps `owner` alive. `device` is (type, id) and `type` is
+ * (code, bits), in DLPack's numbers. */
+__attribute__((visibility("default"))) PyObject *
+stoker_dlpack_capsule(PyObject *owner, void *data, const int64_t *shape, int ndim,
+                      const int32_t device[2], const int32_t type[2], int versioned) {
+    loan *self = malloc(sizeof *self + 2 * (size_t)ndim * sizeof(int64_t));
+    if (!self)
+        return PyErr_NoMemory();
+    int64_t *strides = self->shape_and_strides + ndim, stride = 1;
+    for (int axis = ndim - 1; axis >= 0; stride *= shape[axis--]) {
+        self->shape_and_strides[axis] = shape[axis];
+        strides[axis] = stride;
+    }
+    dl_tensor tensor = {.data = data,
+                        .device_type = device[0],
+                        .device_id = device[1],
+                        .ndim = ndim,
+                        .type_code = (uint8_t)type[0],
+                        .type_bits = (uint8_t)type[1],
+                        .type_lanes = 1,
+                        .shape = self->shape_and_strides,
+                        .strides = strides};
+    self->managed = (dl_managed){tensor, self, delete_managed};
+    self->versioned = (dl_versioned){1, 0, self, delete_versioned, 0, tensor};
+    self->owner = owner;
+    PyObject *capsule = versioned ? PyCapsule_New(&self->versioned, VERSIONED_NAME, destroy_capsule)
+                                  : PyCapsule_New(&self->managed, MANAGED_NAME, destroy_capsule);
+    if (capsule)
+        Py_IncRef(owner);
+    else
+        free(self);
+    return capsule;
+}

@@ -1,0 +1,20 @@
+#include <pthread.h>
+
+#include "graph/graph.h"
+#include "ops/registry.h"
+
+static char *operators_json;
+
+static void describe_operators(void) {
+    operators_json = sk_operators_to_json(sk_operators);
+}
+
+const char *stoker_version(void) {
+    return SK_VERSION;
+}
+
+const char *stoker_operators_json(void) {
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, describe_operators);
+    return operators_json;
+}

@@ -1,0 +1,152 @@
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "api/status.h"
+#include "base/random.h"
+#include "base/threads.h"
+#include "engine/executor.h"
+
+enum {
+    LARGEST_BATCH = 1 << 20,
+    MOST_THREADS = 4096,
+};
+
+struct stoker_pipeline {
+    sk_plan plan;
+    sk_executor *executor;
+    char *explanation;
+    pid_t process;
+};
+
+static bool settle_options(const stoker_options *given, stoker_options *options,
+                           stoker_error *error) {
+    if (given->size != sizeof *given)
+        return sk_misuse(error, "the options must start from this version's STOKER_OPTIONS_INIT");
+    *options = *given;
+    if (options->batch_size < 1 || options->batch_size > LARGEST_BATCH)
+        return sk_misuse(error, "the batch size is %d, but must be from 1 to %d",
+                         options->batch_size, LARGEST_BATCH);
+    if (options->threads < 0 || options->threads > MOST_THREADS)
+        return sk_misuse(error, "the number of threads is %d, but must be from 0 to %d",
+                         options->threads, MOST_THREADS);
+    if (options->threads == 0)
+        options->threads = sk_usable_cores();
+    if (options->seed < 0) {
+        struct timespec now;
+        clock_gettime(CLOCK_REALTIME, &now);
+        uint64_t moment = (uint64_t)now.tv_sec * 1000000000 + (uint64_t)now.tv_nsec;
+        options->seed = (int64_t)(sk_random_stream(moment, (uint64_t)getpid()) >> 1);
+    }
+    return true;
+}
+
+static stoker_pipeline *create(stoker_graph *graph, const stoker_options *given,
+                               stoker_error *error) {
+    stoker_options options;
+    stoker_pipeline *pipeline =
+        settle_options(given, &options, error) ? sk_allocate(1, sizeof *pipeline, error) : NULL;
+    if (!pipeline) {
+        sk_graph_destroy(graph);
+        return NULL;
+    }
+    pipeline->process = getpid();
+    if (sk_plan_make(&pipeline->plan, graph, &options, error)) {
+        pipeline->explanation = sk_plan_explain(&pipeline->plan);
+        if (pipeline->explanation || sk_no_memory(error))
+            pipeline->executor = sk_executor_create(&pipeline->plan, error);
+    }
+    if (pipeline->executor)
+        return pipeline;
+    stoker_pipeline_destroy(pipeline);
+    return NULL;
+}
+
+stoker_status stoker_pipeline_create(stoker_graph *graph, const stoker_options *options,
+                                     stoker_pipeline **pipeline, stoker_error *error) {
+    stoker_error inner;
+    *pipeline = create(graph, options, &inner);
+    return sk_conclude(*pipeline != NULL, &inner, error);
+}
+
+/* A forked child has the pipeline's memory, but neither its threads nor the use of its locks. */
+static bool is_own(const stoker_pipeline *pipeline, stoker_error *error) {
+    return pipeline->process == getpid() ||
+           sk_misuse(error, "the pipeline was built before fork(); build it in this process");
+}
+
+void stoker_pipeline_destroy(stoker_pipeline *pipeline) {
+    if (!pipeline || pipeline->process != getpid())
+        return;
+    sk_executor_destroy(pipeline->executor);
+    sk_plan_destroy(&pipeline->plan);
+    free(pipeline->explanation);
+    free(pipeline);
+}
+
+static bool schedule(stoker_pipeline *pipeline, int count, stoker_error *error) {
+    int batch_size = pipeline->plan.options.batch_size;
+    if (count < 0 || count > batch_size)
+        return sk_misuse(error, "cannot schedule %d samples at a batch size of %d", count,
+                         batch_size);
+    return sk_executor_schedule(pipeline->executor, count ? count : batch_size, error);
+}
+
+stoker_status stoker_pipeline_schedule(stoker_pipeline *pipeline, int count, stoker_error *error) {
+    stoker_error inner;
+    return sk_conclude(is_own(pipeline, &inner) && schedule(pipeline, count, &inner), &inner,
+                       error);
+}
+
+stoker_status stoker_pipeline_next(stoker_pipeline *pipeline, int timeout_ms,
+                                   const stoker_batch **outputs, stoker_error *error) {
+    stoker_error inner;
+    return sk_conclude(is_own(pipeline, &inner) &&
+                           sk_executor_next(pipeline->executor, timeout_ms, outputs, &inner),
+                       &inner, error);
+}
+
+stoker_status stoker_pipeline_start_epoch(stoker_pipeline *pipeline, int64_t epoch,
+                                          stoker_error *error) {
+    stoker_error inner;
+    bool valid = is_own(pipeline, &inner) &&
+                 ((epoch >= 0 && epoch <= INT32_MAX) ||
+                  sk_misuse(&inner, "an epoch's number must be from 0 to %d", INT32_MAX));
+    if (valid)
+        sk_executor_start_epoch(pipeline->executor, epoch);
+    return sk_conclude(valid, &inner, error);
+}
+
+static bool feed(stoker_pipeline *pipeline, const char *name, const stoker_input *input,
+                 stoker_error *error) {
+    sk_node *node = sk_graph_find(pipeline->plan.graph, name);
+    if (!node || !node->op->feed)
+        return sk_misuse(error, "the pipeline has no external source named '%s'", name);
+    if (input->size != sizeof *input)
+        return sk_misuse(error, "the input's size field must be sizeof(stoker_input)");
+    if (!node->op->feed(node, input, error)) {
+        sk_node_blame(node, error);
+        return false;
+    }
+    sk_executor_notice_input(pipeline->executor);
+    return true;
+}
+
+stoker_status stoker_pipeline_feed(stoker_pipeline *pipeline, const char *name,
+                                   const stoker_input *input, stoker_error *error) {
+    stoker_error inner;
+    return sk_conclude(is_own(pipeline, &inner) && feed(pipeline, name, input, &inner), &inner,
+                       error);
+}
+
+const stoker_reader *stoker_pipeline_reader(const stoker_pipeline *pipeline, const char *name) {
+    const sk_node *node = sk_graph_find(pipeline->plan.graph, name);
+    return node && node->reader.samples ? &node->reader : NULL;
+}
+
+const char *stoker_pipeline_explain(const stoker_pipeline *pipeline) {
+    return pipeline->explanation;
+}
+
+const char *stoker_pipeline_take_warning(stoker_pipeline *pipeline) {
+    return pipeline->process == getpid() ? sk_warnings_take(&pipeline->plan.warnings) : NULL;
+}

@@ -1,0 +1,67 @@
+#include <stdio.h>
+#include <time.h>
+#include <unistd.h>
+
+#include "cli/cli.h"
+
+enum {
+    WARM_UP_BATCHES = 4,
+    BAR_WIDTH = 40,
+};
+
+static double seconds_on(clockid_t clock) {
+    struct timespec now;
+    clock_gettime(clock, &now);
+    return (double)now.tv_sec + (double)now.tv_nsec / 1e9;
+}
+
+/* The cursor is left at the line's start, so that an error overwrites the bar. */
+static void draw_bar(int filled, double rate) {
+    fputc('[', stderr);
+    for (int i = 0; i < BAR_WIDTH; i++)
+        fputc(i < filled ? '#' : '.', stderr);
+    fprintf(stderr, "] %.0f images/s\033[K\r", rate);
+}
+
+static bool take_batch(stoker_pipeline *pipeline) {
+    const stoker_batch *batch = cli_next_batch(pipeline);
+    stoker_batch_release(batch);
+    return batch != NULL;
+}
+
+static bool measure(stoker_pipeline *pipeline, const cli_options *options) {
+    for (int i = 0; i < WARM_UP_BATCHES; i++)
+        if (!take_batch(pipeline))
+            return false;
+    bool draws = isatty(STDERR_FILENO);
+    double started = seconds_on(CLOCK_MONOTONIC),
+           cpu_started = seconds_on(CLOCK_PROCESS_CPUTIME_ID);
+    double elapsed = 0, images = 0;
+    for (int drawn = -1; elapsed < options->seconds;) {
+        if (!take_batch(pipeline))
+            return false;
+        images += options->batch_size;
+        elapsed = seconds_on(CLOCK_MONOTONIC) - started;
+        int filled = (int)(elapsed / options->seconds * BAR_WIDTH);
+        if (draws && filled != drawn)
+            draw_bar(filled, images / elapsed);
+        drawn = filled;
+    }
+    if (draws)
+        fputs("\033[K", stderr);
+    printf("%.0f images/s, %.0f us of host CPU an image\n", images / elapsed,
+           (seconds_on(CLOCK_PROCESS_CPUTIME_ID) - cpu_started) / images * 1e6);
+    return true;
+}
+
+int cli_bench(const cli_options *options) {
+    stoker_pipeline *pipeline = cli_open_job(options, options->batch_size, false);
+    if (!pipeline)
+        return CLI_FAILED;
+    fputs(stoker_pipeline_explain(pipeline), stdout);
+    fflush(stdout);
+    /* One run ahead of the one that is waited for, as at the default prefetch depth. */
+    bool measured = !stoker_pipeline_schedule(pipeline, 0, NULL) && measure(pipeline, options);
+    stoker_pipeline_destroy(pipeline);
+    return measured ? 0 : CLI_FAILED;
+}

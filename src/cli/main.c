@@ -1,0 +1,129 @@
+#include <getopt.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "cli/cli.h"
+
+static const char USAGE[] =
+    "usage: stoker bench DIR [options]     time the ImageNet job\n"
+    "       stoker preview DIR [options]   draw a contact sheet of its samples\n"
+    "       stoker --version\n"
+    "\n"
+    "DIR holds JPEG or PNG files, directly or in one subfolder for each class.\n"
+    "\n"
+    "  --job train|val    random crop and flip (the default), or resize and centre crop\n"
+    "  --device gpu|cpu   default: the GPU if one is usable\n"
+    "  --threads N        default: one for each core\n"
+    "  --seed N           default: 1\n"
+    "bench:\n"
+    "  --batch N          default: 64\n"
+    "  --seconds S        default: 3\n"
+    "preview:\n"
+    "  -o, --output FILE  default: sheet.png\n"
+    "  --count N          samples on the sheet; default: 24\n";
+
+static bool read_number(const char *option, double low, double high, bool whole, double *value) {
+    char *end;
+    *value = strtod(optarg, &end);
+    if (end != optarg && !*end && *value >= low && *value <= high &&
+        (!whole || *value == (double)(int64_t)*value))
+        return true;
+    fprintf(stderr, "stoker: --%s must be a %snumber from %.10g to %.10g, not '%s'\n", option,
+            whole ? "whole " : "", low, high, optarg);
+    return false;
+}
+
+static bool read_count(const char *option, int most, int *count) {
+    double value;
+    bool valid = read_number(option, 1, most, true, &value);
+    *count = valid ? (int)value : 0;
+    return valid;
+}
+
+static bool read_choice(const char *option, const char *no, const char *yes, bool *chosen) {
+    *chosen = strcmp(optarg, yes) == 0;
+    if (*chosen || strcmp(optarg, no) == 0)
+        return true;
+    fprintf(stderr, "stoker: --%s must be %s or %s, not '%s'\n", option, no, yes, optarg);
+    return false;
+}
+
+static bool read_option(int letter, cli_options *options) {
+    double seed;
+    switch (letter) {
+    case 'j': return read_choice("job", "train", "val", &options->validation);
+    case 'd': return read_choice("device", "cpu", "gpu", &options->on_gpu);
+    case 't': return read_count("threads", 4096, &options->threads);
+    case 'b': return read_count("batch", 65536, &options->batch_size);
+    case 'c': return read_count("count", 1024, &options->count);
+    case 's': return read_number("seconds", 0.01, 86400, false, &options->seconds);
+    case 'o': options->output = optarg; return true;
+    case 'r':
+        if (!read_number("seed", 0, INT32_MAX, true, &seed))
+            return false;
+        options->seed = (int64_t)seed;
+        return true;
+    default: return false;
+    }
+}
+
+#define COMMON_OPTIONS                                                                             \
+    {"job", required_argument, NULL, 'j'}, {"device", required_argument, NULL, 'd'},               \
+        {"threads", required_argument, NULL, 't'}, {"seed", required_argument, NULL, 'r'}, {       \
+        0                                                                                          \
+    }
+
+static const struct command {
+    const char *name;
+    int (*run)(const cli_options *options);
+    const char *short_options;
+    struct option options[7];
+} COMMANDS[] = {
+    {"bench",
+     cli_bench,
+     "",
+     {{"batch", required_argument, NULL, 'b'},
+      {"seconds", required_argument, NULL, 's'},
+      COMMON_OPTIONS}},
+    {"preview",
+     cli_preview,
+     "o:",
+     {{"output", required_argument, NULL, 'o'},
+      {"count", required_argument, NULL, 'c'},
+      COMMON_OPTIONS}},
+};
+
+static int run_command(const struct command *command, int argc, char **argv) {
+    cli_options options = {.output = "sheet.png",
+                           .on_gpu = true,
+                           .batch_size = 64,
+                           .count = 24,
+                           .seed = 1,
+                           .seconds = 3};
+    /* getopt names argv[0] in its messages. */
+    argv[0] = "stoker";
+    int letter;
+    while ((letter = getopt_long(argc, argv, command->short_options, command->options, NULL)) != -1)
+        if (!read_option(letter, &options))
+            return CLI_MISUSED;
+    if (optind + 1 != argc) {
+        fprintf(stderr, "stoker: %s takes one folder; see stoker --help\n", command->name);
+        return CLI_MISUSED;
+    }
+    options.folder = argv[optind];
+    return command->run(&options);
+}
+
+int main(int argc, char **argv) {
+    for (int i = 1; i < argc; i++)
+        if (strcmp(argv[i], "--help") == 0 || strcmp(argv[i], "-h") == 0)
+            return fputs(USAGE, stdout) < 0;
+    if (argc == 2 && strcmp(argv[1], "--version") == 0)
+        return printf("stoker %s\n", stoker_version()) < 0;
+    for (size_t i = 0; argc > 1 && i < sizeof COMMANDS / sizeof *COMMANDS; i++)
+        if (strcmp(argv[1], COMMANDS[i].name) == 0)
+            return run_command(&COMMANDS[i], argc - 1, argv + 1);
+    fputs(USAGE, stderr);
+    return CLI_MISUSED;
+}

@@ -1,0 +1,20 @@
+/* Runs scheduled batches on a pool of threads, several at once, and delivers them in order. */
+#pragma once
+
+#include "engine/plan.h"
+
+typedef struct sk_executor sk_executor;
+
+sk_executor *sk_executor_create(sk_plan *plan, stoker_error *error);
+
+/* NULL is allowed. */
+void sk_executor_destroy(sk_executor *executor);
+
+/* These are documented with the stoker_pipeline functions of the same names. */
+bool sk_executor_schedule(sk_executor *executor, int count, stoker_error *error);
+bool sk_executor_next(sk_executor *executor, int timeout_ms, const stoker_batch **outputs,
+                      stoker_error *error);
+void sk_executor_start_epoch(sk_executor *executor, int64_t epoch);
+
+/* Tells the executor that a source was fed. */
+void sk_executor_notice_input(sk_executor *executor);

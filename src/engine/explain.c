@@ -1,0 +1,38 @@
+#include <inttypes.h>
+
+#include "base/text.h"
+#include "engine/plan.h"
+
+static void explain_step(sk_text *text, const sk_step *step) {
+    const sk_node *first = step->nodes[0];
+    sk_text_add(text, "  %s  ", first->on_gpu ? "gpu" : "cpu");
+    for (int i = 0; i < step->length; i++) {
+        sk_text_add(text, "%s%s", i ? " + " : "", step->nodes[i]->op->name);
+        if (sk_node_has_chosen_name(step->nodes[i]))
+            sk_text_add(text, " '%s'", step->nodes[i]->name);
+    }
+    if (first->reader.samples)
+        sk_text_add(text, " (%" PRId64 " samples)", first->reader.samples);
+    if (step->length > 1)
+        sk_text_add(text, first->role == SK_DECODES ? " (fused; decodes only what is needed)"
+                                                    : " (fused)");
+    sk_text_add(text, "\n");
+}
+
+char *sk_plan_explain(const sk_plan *plan) {
+    sk_text text = {0};
+    if (plan->gpu)
+        sk_text_add(&text, "device: GPU %d (%s)\nkernels: cuda, %s\n", sk_gpu_id(plan->gpu),
+                    sk_gpu_name(plan->gpu), plan->switches.kernels.name);
+    else
+        sk_text_add(&text, "device: CPU\nkernels: %s\n", plan->switches.kernels.name);
+    sk_text_add(&text, "threads: %d\nbatch size: %d\n", plan->options.threads,
+                plan->options.batch_size);
+    for (int segment = 0; segment < plan->segment_count; segment++) {
+        sk_text_add(&text, "segment %d\n", segment + 1);
+        for (size_t i = 0; i < plan->step_count; i++)
+            if (plan->steps[i].segment == segment)
+                explain_step(&text, &plan->steps[i]);
+    }
+    return sk_text_finish(&text);
+}

@@ -1,0 +1,95 @@
+#include <stdlib.h>
+
+#include "base/random.h"
+#include "engine/plan.h"
+#include "graph/call.h"
+#include "recipe/on_gpu.h"
+
+static bool asks_for_gpu(const stoker_graph *graph) {
+    bool asks = false;
+    for (size_t i = 0; i < graph->node_count; i++)
+        asks |= graph->nodes[i]->device != STOKER_CPU;
+    for (size_t i = 0; i < graph->output_count; i++)
+        asks |= graph->outputs[i].on_gpu;
+    return asks;
+}
+
+static bool has_gpu_role(const stoker_graph *graph, sk_role role) {
+    for (size_t i = 0; i < graph->node_count; i++)
+        if (graph->nodes[i]->device != STOKER_CPU && graph->nodes[i]->op->role == role)
+            return true;
+    return false;
+}
+
+/* Loading kernels now finds a driver that cannot compile them while the CPU is still an option. */
+static bool open_gpu(sk_plan *plan, stoker_error *error) {
+    sk_gpu *gpu = sk_gpu_open(plan->options.gpu_id, error);
+    if (!gpu || !sk_recipes_preload(gpu, has_gpu_role(plan->graph, SK_DECODES),
+                                    has_gpu_role(plan->graph, SK_RESAMPLES), error))
+        return false;
+    plan->queue = sk_queue_create(gpu, error);
+    plan->gpu = plan->queue ? gpu : NULL;
+    return plan->gpu != NULL;
+}
+
+static bool choose_gpu(sk_plan *plan, stoker_error *error) {
+    if (plan->switches.gpu == SK_GPU_NEVER || !asks_for_gpu(plan->graph) || open_gpu(plan, error))
+        return true;
+    if (error->status == STOKER_ERROR_USAGE)
+        return false;
+    if (plan->switches.gpu == SK_GPU_OR_FAIL) {
+        sk_prefix_error(error, "STOKER_DEVICE is gpu, but no GPU is usable: ");
+        return false;
+    }
+    sk_warn(&plan->warnings,
+            "No GPU is usable, so the pipeline runs on the CPU: %s. STOKER_DEVICE=cpu silences "
+            "this warning, and STOKER_DEVICE=gpu makes it an error.",
+            error->message);
+    return true;
+}
+
+static bool check_node(const sk_node *node, stoker_error *error) {
+    const sk_operator *op = node->op;
+    int inputs = (int)node->input_count;
+    if (inputs < op->min_inputs || inputs > op->max_inputs)
+        return op->min_inputs == op->max_inputs
+                   ? sk_misuse(error, "takes %d input(s), not %d", op->min_inputs, inputs)
+                   : sk_misuse(error, "takes %d to %d inputs, not %d", op->min_inputs,
+                               op->max_inputs, inputs);
+    for (const sk_argument *const *each = op->arguments; each && *each; each++)
+        if (((*each)->flags & SK_REQUIRED) && !sk_given(node, *each))
+            return sk_misuse(error, "argument '%s' is required", (*each)->name);
+    return true;
+}
+
+static bool prepare_node(sk_plan *plan, sk_node *node, stoker_error *error) {
+    const sk_operator *op = node->op;
+    node->on_gpu = plan->gpu && node->device != STOKER_CPU;
+    node->traits = op->traits;
+    node->role = op->role;
+    node->output_count = op->outputs + (op->extra_output && sk_fixed(node, op->extra_output));
+    node->state = sk_allocate(1, op->state_size, error);
+    sk_setup setup = {plan->options.batch_size, node->on_gpu ? plan->gpu : NULL, &plan->warnings};
+    return node->state && (!op->prepare || op->prepare(node, &setup, error));
+}
+
+bool sk_plan_place(sk_plan *plan, stoker_error *error) {
+    if (!choose_gpu(plan, error))
+        return false;
+    /* Counting only random nodes keeps their numbers when other operators come and go. */
+    uint64_t random_nodes = 0;
+    for (size_t i = 0; i < plan->graph->node_count; i++) {
+        sk_node *node = plan->graph->nodes[i];
+        node->index = (int)i;
+        if (node->op->traits & SK_RANDOM) {
+            int64_t seed = sk_round_saturated(sk_fixed(node, &sk_seed));
+            uint64_t derived = sk_random_stream((uint64_t)plan->options.seed, random_nodes++);
+            node->key = seed >= 0 ? (uint64_t)seed : derived;
+        }
+        if (!check_node(node, error) || !prepare_node(plan, node, error)) {
+            sk_node_blame(node, error);
+            return false;
+        }
+    }
+    return true;
+}

@@ -1,0 +1,225 @@
+#include "engine/plan.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "engine/transfers.h"
+
+enum {
+    /* Enough for a deep prefetch queue; what the program hoards beyond that is freed on return. */
+    SPARE_BUFFERS = 8,
+};
+
+static bool add_values(sk_plan *plan, sk_node *node, stoker_error *error) {
+    if (!sk_reserve(&plan->values, &plan->value_capacity, plan->value_count + node->output_count,
+                    sizeof(sk_value), error))
+        return false;
+    node->first_output = (int)plan->value_count;
+    for (int i = 0; i < node->output_count; i++) {
+        bool extra = i >= node->op->outputs;
+        plan->values[plan->value_count++] = (sk_value){
+            .producer = node,
+            .on_gpu = node->on_gpu && !extra && node->op != &sk_op_to_cpu,
+            .storage =
+                extra || (node->traits & SK_EARLY) ? SK_PER_SAMPLE_EARLY : SK_IN_BATCH_BUFFER,
+            .moved = -1,
+        };
+    }
+    return true;
+}
+
+static bool add_step(sk_plan *plan, sk_node *node, stoker_error *error) {
+    if (!add_values(plan, node, error) || !sk_reserve(&plan->steps, &plan->step_capacity,
+                                                      plan->step_count + 1, sizeof(sk_step), error))
+        return false;
+    plan->steps[plan->step_count++] = (sk_step){.nodes = {node}, .length = 1};
+    return true;
+}
+
+/* Adds one of the planner's own operators on `*value`, which then names its output. */
+static bool insert(sk_plan *plan, const sk_operator *op, bool on_gpu, int *value,
+                   stoker_error *error) {
+    sk_node *node = sk_graph_add_node(plan->graph, op, NULL, STOKER_CPU, error);
+    if (!node || !sk_node_add_input(node, (stoker_edge){-1, 0}, error))
+        return false;
+    node->index = (int)plan->graph->node_count - 1;
+    node->on_gpu = on_gpu;
+    node->output_count = 1;
+    node->inputs[0].value = *value;
+    plan->values[*value].uses++;
+    if (!add_step(plan, node, error))
+        return false;
+    *value = node->first_output;
+    return true;
+}
+
+typedef enum whereabouts {
+    ON_HOST,
+    ON_GPU,
+    ANYWHERE,
+} whereabouts;
+
+static bool connect(sk_plan *plan, sk_link *link, whereabouts wanted, stoker_error *error) {
+    const sk_node *producer = plan->graph->nodes[link->from.node];
+    if (link->from.output >= producer->output_count)
+        return sk_misuse(error, "%s has no output %d", producer->op->name, link->from.output);
+    int original = link->value = producer->first_output + link->from.output;
+    if (wanted != ANYWHERE && plan->values[original].on_gpu != (wanted == ON_GPU)) {
+        if (plan->values[original].moved >= 0)
+            link->value = plan->values[original].moved;
+        else if (!insert(plan, wanted == ON_GPU ? &sk_op_to_gpu : &sk_op_to_cpu, true, &link->value,
+                         error))
+            return false;
+        plan->values[original].moved = link->value;
+        plan->values[original].bound_for_gpu |= wanted == ON_GPU;
+    }
+    plan->values[link->value].uses++;
+    return true;
+}
+
+static bool connect_node(sk_plan *plan, sk_node *node, stoker_error *error) {
+    whereabouts inputs = node->on_gpu && !(node->traits & SK_READS_INPUTS) ? ON_GPU : ON_HOST;
+    for (size_t i = 0; i < node->input_count; i++)
+        if (!connect(plan, &node->inputs[i], node->traits & SK_SHAPE_ONLY ? ANYWHERE : inputs,
+                     error))
+            return false;
+    if (node->on_gpu && node->role == SK_DECODES)
+        plan->values[node->inputs[0].value].bound_for_gpu = true;
+    for (size_t i = 0; i < node->setting_count; i++)
+        if (node->settings[i].per_sample && !connect(plan, &node->settings[i].link, ON_HOST, error))
+            return false;
+    return add_step(plan, node, error);
+}
+
+static bool connect_output(sk_plan *plan, sk_graph_output *output, stoker_error *error) {
+    bool on_gpu = output->on_gpu && plan->gpu;
+    if (!connect(plan, &output->link, on_gpu ? ON_GPU : ON_HOST, error) ||
+        (plan->values[output->link.value].storage == SK_PER_SAMPLE_EARLY &&
+         !insert(plan, &sk_op_pack, on_gpu, &output->link.value, error)))
+        return false;
+    plan->values[output->link.value].is_output = true;
+    return true;
+}
+
+static bool can_extend(const sk_plan *plan, const sk_step *chain, const sk_node *node) {
+    const sk_node *last = sk_step_last(chain);
+    const sk_value *value = &plan->values[last->first_output];
+    if (node->role < SK_VIEWS || (node->traits & SK_WHOLE_BATCH) || !last->role ||
+        last->role == SK_CONVERTS || node->inputs[0].value != last->first_output ||
+        value->uses > 1 || value->is_output || last->output_count > 1 ||
+        chain->length == SK_LONGEST_CHAIN)
+        return false;
+    for (int i = 0; node->role == SK_RESAMPLES && i < chain->length; i++)
+        if (chain->nodes[i]->role == SK_RESAMPLES)
+            return false;
+    return true;
+}
+
+/* A chain takes the place of its last node, where all that it needs has been made. */
+static void fuse(sk_plan *plan) {
+    for (size_t i = 0; i < plan->step_count; i++) {
+        sk_node *node = plan->steps[i].nodes[0];
+        for (size_t earlier = 0; earlier < i; earlier++) {
+            sk_step chain = plan->steps[earlier];
+            if (!can_extend(plan, &chain, node))
+                continue;
+            plan->values[node->inputs[0].value].storage = SK_FUSED_AWAY;
+            chain.nodes[chain.length++] = node;
+            plan->steps[i--] = chain;
+            memmove(&plan->steps[earlier], &plan->steps[earlier + 1],
+                    (--plan->step_count - earlier) * sizeof chain);
+            break;
+        }
+    }
+}
+
+typedef void link_visitor(sk_plan *plan, sk_step *step, const sk_node *node, sk_value *value,
+                          bool is_argument);
+
+static void visit_links(sk_plan *plan, sk_step *step, link_visitor *visit) {
+    for (int n = 0; n < step->length; n++) {
+        const sk_node *node = step->nodes[n];
+        for (size_t i = n ? 1 : 0; i < node->input_count; i++)
+            visit(plan, step, node, &plan->values[node->inputs[i].value], false);
+        for (size_t i = 0; i < node->setting_count; i++)
+            if (node->settings[i].per_sample)
+                visit(plan, step, node, &plan->values[node->settings[i].link.value], true);
+    }
+}
+
+static void wait_for_value(sk_plan *plan, sk_step *step, const sk_node *node, sk_value *value,
+                           bool is_argument) {
+    bool describes_from_it = is_argument || (node->traits & SK_READS_INPUTS);
+    bool waits = (describes_from_it && value->storage != SK_PER_SAMPLE_EARLY) ||
+                 (!is_argument && (node->traits & SK_WHOLE_BATCH)) ||
+                 value->producer->op == &sk_op_to_cpu;
+    step->segment = SK_MAX(step->segment, value->segment + waits);
+    plan->segment_count = SK_MAX(plan->segment_count, step->segment + 1);
+}
+
+static void keep_across_segments(sk_plan *plan, sk_step *step, const sk_node *node, sk_value *value,
+                                 bool is_argument) {
+    (void)plan, (void)node, (void)is_argument;
+    if (value->storage == SK_IN_WORKER_SCRATCH && value->segment != step->segment)
+        value->storage = SK_IN_BATCH_BUFFER;
+}
+
+static void divide_into_segments(sk_plan *plan) {
+    plan->segment_count = 1;
+    for (size_t i = 0; i < plan->step_count; i++) {
+        sk_step *step = &plan->steps[i];
+        visit_links(plan, step, wait_for_value);
+        visit_links(plan, step, keep_across_segments);
+        const sk_node *last = sk_step_last(step);
+        for (int output = 0; output < last->output_count; output++) {
+            sk_value *value = &plan->values[last->first_output + output];
+            value->segment = step->segment;
+            if (value->storage == SK_IN_BATCH_BUFFER && !last->on_gpu && !value->is_output)
+                value->storage = SK_IN_WORKER_SCRATCH;
+        }
+    }
+}
+
+static bool create_pools(sk_plan *plan, stoker_error *error) {
+    for (size_t i = 0; i < plan->value_count; i++) {
+        sk_value *value = &plan->values[i];
+        if (value->storage != SK_IN_BATCH_BUFFER)
+            continue;
+        value->pool = sk_pool_create(value->on_gpu ? plan->gpu : NULL, SPARE_BUFFERS, error);
+        if (!value->pool)
+            return false;
+    }
+    return true;
+}
+
+bool sk_plan_make(sk_plan *plan, stoker_graph *graph, const stoker_options *options,
+                  stoker_error *error) {
+    plan->graph = graph;
+    plan->options = *options;
+    sk_warnings_init(&plan->warnings);
+    if (graph->output_count == 0)
+        return sk_misuse(error, "the graph has no outputs");
+    if (!sk_switches_read(&plan->switches, error) || !sk_plan_place(plan, error))
+        return false;
+    size_t own_nodes = graph->node_count;
+    for (size_t i = 0; i < own_nodes; i++)
+        if (!connect_node(plan, graph->nodes[i], error))
+            return false;
+    for (size_t i = 0; i < graph->output_count; i++)
+        if (!connect_output(plan, &graph->outputs[i], error))
+            return false;
+    if (plan->switches.fuses)
+        fuse(plan);
+    divide_into_segments(plan);
+    return create_pools(plan, error);
+}
+
+void sk_plan_destroy(sk_plan *plan) {
+    for (size_t i = 0; i < plan->value_count; i++)
+        sk_pool_close(plan->values[i].pool);
+    free(plan->values);
+    free(plan->steps);
+    sk_graph_destroy(plan->graph);
+    sk_queue_destroy(plan->queue);
+    sk_warnings_destroy(&plan->warnings);
+}

@@ -1,0 +1,67 @@
+/* The planner turns a graph into steps, and groups the steps into segments.
+ *
+ * A step is one node, or a chain of fused ones. Within a segment no sample waits for another,
+ * except once for the batch's buffers to be allocated. A new segment begins only where a step needs
+ * the whole batch, needs contents to know its shapes, or needs what the GPU is still to deliver. */
+#pragma once
+
+#include "engine/switches.h"
+#include "graph/graph.h"
+
+#define SK_LONGEST_CHAIN 8
+
+/* Where a value's samples are kept. */
+typedef enum sk_storage {
+    SK_IN_BATCH_BUFFER, /* back to back */
+    SK_PER_SAMPLE_EARLY,
+    SK_IN_WORKER_SCRATCH, /* made and used up while the sample is in cache */
+    SK_FUSED_AWAY,
+} sk_storage;
+
+/* One output of a node, on one device. */
+typedef struct sk_value {
+    sk_node *producer;
+    bool on_gpu;
+    sk_storage storage;
+    bool bound_for_gpu; /* an early value that had best be made in pinned memory */
+    bool is_output;
+    int uses;
+    int moved; /* the value that carries it to the other device, or -1 */
+    int segment;
+    sk_pool *pool;
+} sk_value;
+
+typedef struct sk_step {
+    sk_node *nodes[SK_LONGEST_CHAIN];
+    int length;
+    int segment;
+} sk_step;
+
+static inline sk_node *sk_step_last(const sk_step *step) {
+    return step->nodes[step->length - 1];
+}
+
+typedef struct sk_plan {
+    stoker_graph *graph;
+    stoker_options options;
+    sk_switches switches;
+    sk_warnings warnings;
+    sk_gpu *gpu; /* NULL if everything runs on the CPU */
+    sk_queue *queue;
+    sk_value *values;
+    size_t value_count, value_capacity;
+    sk_step *steps; /* in an order in which they can run */
+    size_t step_count, step_capacity;
+    int segment_count;
+} sk_plan;
+
+/* Fills a zeroed plan and takes over the graph. Destroy the plan even if this fails. */
+bool sk_plan_make(sk_plan *plan, stoker_graph *graph, const stoker_options *options,
+                  stoker_error *error);
+void sk_plan_destroy(sk_plan *plan);
+
+/* Puts each node on its device and has it prepare itself. The first part of sk_plan_make. */
+bool sk_plan_place(sk_plan *plan, stoker_error *error);
+
+/* For the caller to free; NULL if memory ran out. */
+char *sk_plan_explain(const sk_plan *plan);

@@ -1,0 +1,348 @@
+#include "engine/run.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "engine/batch.h"
+#include "graph/call.h"
+#include "recipe/on_cpu.h"
+#include "recipe/on_gpu.h"
+
+#define MEMORY_CHUNK ((size_t)2 << 20)
+
+typedef struct node_slot {
+    void *batch_state;
+    char *sample_states;
+    sk_buffer *held;
+    sk_recipe *recipes; /* for the last node of a recipe's chain */
+    sk_staged *staged;
+} node_slot;
+
+struct sk_run {
+    sk_plan *plan;
+    sk_arena memory;
+    sk_commands *commands;
+    int count;
+    uint64_t position;
+    node_slot *slots;    /* by node */
+    sk_tensor **values;  /* by value, then by sample */
+    sk_buffer **buffers; /* by value */
+};
+
+#define FOR_STEPS(step, plan, wanted_segment)                                                      \
+    for (const sk_step *step = (plan)->steps; (step) < (plan)->steps + (plan)->step_count;         \
+         (step)++)                                                                                 \
+        if ((step)->segment == (wanted_segment))
+
+sk_run *sk_run_create(sk_plan *plan, stoker_error *error) {
+    sk_run *run = sk_allocate(1, sizeof *run, error);
+    if (!run)
+        return NULL;
+    run->plan = plan;
+    sk_arena_init(&run->memory, MEMORY_CHUNK, NULL);
+    run->slots = sk_allocate(plan->graph->node_count, sizeof *run->slots, error);
+    run->values = sk_allocate(plan->value_count, sizeof(sk_tensor *), error);
+    run->buffers = sk_allocate(plan->value_count, sizeof(sk_buffer *), error);
+    run->commands = plan->queue ? sk_commands_create(plan->queue, error) : NULL;
+    if (run->slots && run->values && run->buffers && (run->commands || !plan->queue))
+        return run;
+    sk_run_destroy(run);
+    return NULL;
+}
+
+void sk_run_destroy(sk_run *run) {
+    sk_commands_destroy(run->commands);
+    sk_arena_destroy(&run->memory);
+    free(run->slots);
+    free(run->values);
+    free(run->buffers);
+    free(run);
+}
+
+void sk_run_end(sk_run *run) {
+    for (size_t i = 0; i < run->plan->graph->node_count; i++) {
+        sk_buffer_release(run->slots[i].held);
+        run->slots[i] = (node_slot){0};
+    }
+    for (size_t i = 0; i < run->plan->value_count; i++) {
+        sk_buffer_release(run->buffers[i]);
+        run->buffers[i] = NULL;
+    }
+    sk_arena_reset(&run->memory);
+    if (run->commands)
+        sk_commands_reset(run->commands);
+}
+
+static sk_call make_call(sk_run *run, sk_node *node, int sample, sk_arena *scratch,
+                         stoker_error *error) {
+    node_slot *slot = &run->slots[node->index];
+    bool pinned = run->plan->values[node->first_output].bound_for_gpu;
+    return (sk_call){.node = node,
+                     .values = run->values,
+                     .sample = sample,
+                     .count = run->count,
+                     .position = run->position,
+                     .new_epoch = -1,
+                     .batch_state = &slot->batch_state,
+                     .sample_state = slot->sample_states + (size_t)sample * node->op->sample_size,
+                     .memory = &run->memory,
+                     .outputs = pinned ? sk_commands_staging(run->commands) : &run->memory,
+                     .scratch = scratch,
+                     .commands = run->commands,
+                     .held = &slot->held,
+                     .warnings = &run->plan->warnings,
+                     .error = error};
+}
+
+static bool blame_node(const sk_node *node, stoker_error *error) {
+    sk_node_blame(node, error);
+    return false;
+}
+
+static bool blame_sample(const sk_run *run, const sk_node *node, int sample, stoker_error *error) {
+    sk_origin origin = run->values[node->first_output][sample].origin;
+    if (origin.name)
+        sk_prefix_error(error, "'%s%s%s': ", origin.folder ? origin.folder : "",
+                        origin.folder ? "/" : "", origin.name);
+    else
+        sk_prefix_error(error, "sample %d: ", sample);
+    return blame_node(node, error);
+}
+
+static void *take_for_samples(sk_run *run, size_t size, bool zeroed, stoker_error *error) {
+    void *memory = sk_arena_take(&run->memory, size * (size_t)run->count, error);
+    return memory && zeroed ? memset(memory, 0, size * (size_t)run->count) : memory;
+}
+
+static bool take_slots(sk_run *run, const sk_step *step, stoker_error *error) {
+    for (int i = 0; i < step->length; i++) {
+        const sk_node *node = step->nodes[i];
+        run->slots[node->index].sample_states =
+            take_for_samples(run, node->op->sample_size, false, error);
+        if (!run->slots[node->index].sample_states)
+            return false;
+    }
+    const sk_node *last = sk_step_last(step);
+    if (!last->op->compose)
+        return true;
+    node_slot *slot = &run->slots[last->index];
+    slot->recipes = take_for_samples(run, sizeof(sk_recipe), false, error);
+    slot->staged = take_for_samples(run, sizeof(sk_staged), true, error);
+    return slot->recipes && slot->staged;
+}
+
+bool sk_run_begin(sk_run *run, int count, uint64_t position, int64_t new_epoch,
+                  stoker_error *error) {
+    const sk_plan *plan = run->plan;
+    run->count = count;
+    run->position = position;
+    for (size_t i = 0; i < plan->value_count; i++) {
+        run->values[i] = take_for_samples(run, sizeof(sk_tensor), true, error);
+        if (!run->values[i])
+            return false;
+    }
+    for (size_t i = 0; i < plan->step_count; i++)
+        if (!take_slots(run, &plan->steps[i], error))
+            return false;
+    /* Every source moves on even if one fails, so that they stay in step. */
+    bool begun = true;
+    for (size_t i = 0; i < plan->graph->node_count; i++) {
+        sk_node *node = plan->graph->nodes[i];
+        sk_call call = make_call(run, node, 0, NULL, error);
+        call.new_epoch = new_epoch;
+        if (node->op->begin && !node->op->begin(&call))
+            begun = blame_node(node, error);
+    }
+    return begun;
+}
+
+bool sk_run_survey(sk_run *run, int segment, stoker_error *error) {
+    FOR_STEPS(step, run->plan, segment) {
+        sk_call call = make_call(run, step->nodes[0], 0, NULL, error);
+        if (call.node->op->survey && !call.node->op->survey(&call))
+            return blame_node(call.node, error);
+    }
+    return true;
+}
+
+static bool check_per_sample_arguments(const sk_call *call) {
+    for (size_t i = 0; i < call->node->setting_count; i++) {
+        const sk_setting *setting = &call->node->settings[i];
+        if (setting->per_sample &&
+            !sk_argument_check_sample(
+                setting->argument, &call->values[setting->link.value][call->sample], call->error))
+            return false;
+    }
+    return true;
+}
+
+static bool finish_early(sk_call *call) {
+    for (int i = 0; i < call->node->output_count; i++) {
+        sk_tensor *output = sk_output(call, i);
+        if (!output->data)
+            output->data = sk_arena_take(call->outputs, sk_tensor_bytes(output), call->error);
+        if (!output->data)
+            return false;
+    }
+    return !call->node->op->run || call->node->op->run(call);
+}
+
+static bool describe_node(sk_call *call, sk_recipe *recipe) {
+    const sk_node *node = call->node;
+    for (int i = 0; node->input_count && i < node->output_count; i++)
+        sk_output(call, i)->origin = sk_input(call, 0)->origin;
+    if (!check_per_sample_arguments(call) || (node->op->describe && !node->op->describe(call)) ||
+        (recipe && !node->op->compose(call, recipe)))
+        return false;
+    if (recipe)
+        *sk_output(call, 0) = recipe->result;
+    for (int i = 0; i < node->output_count; i++)
+        if (!sk_check_shape(sk_output(call, i)->shape, sk_output(call, i)->ndim, call->error))
+            return false;
+    return !(node->traits & SK_EARLY) || finish_early(call);
+}
+
+static sk_recipe *recipe_of(const sk_run *run, const sk_step *step, int sample) {
+    sk_recipe *recipes = run->slots[sk_step_last(step)->index].recipes;
+    return recipes ? &recipes[sample] : NULL;
+}
+
+bool sk_run_describe(sk_run *run, int segment, int sample, sk_arena *scratch, stoker_error *error) {
+    FOR_STEPS(step, run->plan, segment) {
+        sk_recipe *recipe = recipe_of(run, step, sample);
+        if (recipe)
+            sk_recipe_start(recipe, &run->values[step->nodes[0]->inputs[0].value][sample]);
+        for (int i = 0; i < step->length; i++) {
+            sk_call call = make_call(run, step->nodes[i], sample, scratch, error);
+            if (!describe_node(&call, recipe))
+                return blame_sample(run, call.node, sample, error);
+        }
+        if (recipe)
+            sk_recipe_narrow(recipe);
+    }
+    return true;
+}
+
+static bool check_alike(const sk_tensor *first, const sk_tensor *other, stoker_error *error) {
+    return (other->dtype == first->dtype && other->ndim == first->ndim &&
+            strcmp(other->layout, first->layout) == 0) ||
+           sk_bad_data(error, "it gives %s with %d axes, but the batch's first gives %s with %d",
+                       sk_dtype_name(other->dtype), other->ndim, sk_dtype_name(first->dtype),
+                       first->ndim);
+}
+
+static bool allocate_value(sk_run *run, size_t number, stoker_error *error) {
+    const sk_value *value = &run->plan->values[number];
+    sk_tensor *samples = run->values[number];
+    size_t bytes = 0;
+    for (int i = 0; i < run->count; i++) {
+        if (!check_alike(&samples[0], &samples[i], error))
+            return blame_sample(run, value->producer, i, error);
+        bytes += sk_tensor_bytes(&samples[i]);
+    }
+    if (value->storage != SK_IN_BATCH_BUFFER)
+        return true;
+    sk_stream *stream = value->on_gpu ? sk_queue_stream(run->plan->queue) : NULL;
+    run->buffers[number] = sk_pool_take(value->pool, bytes, stream, error);
+    if (!run->buffers[number])
+        return blame_node(value->producer, error);
+    char *next = sk_buffer_data(run->buffers[number]);
+    for (int i = 0; i < run->count; next += sk_tensor_bytes(&samples[i++]))
+        samples[i].data = next;
+    return true;
+}
+
+bool sk_run_allocate(sk_run *run, int segment, stoker_error *error) {
+    for (size_t i = 0; i < run->plan->value_count; i++) {
+        const sk_value *value = &run->plan->values[i];
+        if (value->storage != SK_FUSED_AWAY && value->segment == segment &&
+            !allocate_value(run, i, error))
+            return false;
+    }
+    return true;
+}
+
+static bool work_on_step(sk_run *run, const sk_step *step, int sample, sk_arena *scratch,
+                         stoker_error *error) {
+    sk_call call = make_call(run, sk_step_last(step), sample, scratch, error);
+    const sk_node *node = call.node;
+    for (int i = 0; i < node->output_count; i++) {
+        sk_tensor *output = sk_output(&call, i);
+        if (run->plan->values[node->first_output + i].storage == SK_IN_WORKER_SCRATCH)
+            output->data = sk_arena_take(scratch, sk_tensor_bytes(output), error);
+        if (!output->data)
+            return false;
+    }
+    sk_recipe *recipe = recipe_of(run, step, sample);
+    if (!recipe)
+        return !node->op->run || node->op->run(&call);
+    /* The source may have had no memory yet when the recipe was composed. */
+    if (!recipe->image)
+        recipe->source.data = run->values[step->nodes[0]->inputs[0].value][sample].data;
+    void *out = sk_output(&call, 0)->data;
+    if (node->on_gpu)
+        return sk_recipe_stage(&run->slots[node->index].staged[sample], recipe, out, run->commands,
+                               scratch, error);
+    return sk_recipe_run(recipe, out, &run->plan->switches.kernels, scratch, error);
+}
+
+bool sk_run_work(sk_run *run, int segment, int sample, sk_arena *scratch, stoker_error *error) {
+    FOR_STEPS(step, run->plan, segment) {
+        if (!(step->nodes[0]->traits & SK_EARLY) &&
+            !work_on_step(run, step, sample, scratch, error))
+            return blame_sample(run, step->nodes[0], sample, error);
+    }
+    return true;
+}
+
+static bool launches(const sk_node *node) {
+    return node->on_gpu && (node->op->compose || node->op->launch);
+}
+
+bool sk_segment_uses_gpu(const sk_plan *plan, int segment) {
+    FOR_STEPS(step, plan, segment) {
+        if (launches(step->nodes[0]))
+            return true;
+    }
+    return false;
+}
+
+bool sk_run_launch(sk_run *run, int segment, stoker_error *error) {
+    FOR_STEPS(step, run->plan, segment) {
+        sk_call call = make_call(run, sk_step_last(step), 0, NULL, error);
+        sk_staged *staged = run->slots[call.node->index].staged;
+        if (launches(call.node) &&
+            !(staged ? sk_recipes_launch(staged, run->count, run->commands, error)
+                     : call.node->op->launch(&call)))
+            return blame_node(step->nodes[0], error);
+    }
+    return sk_commands_submit(run->commands, error);
+}
+
+bool sk_run_await(sk_run *run, int segment, bool *again, stoker_error *error) {
+    *again = false;
+    if (!sk_commands_finish(run->commands, error))
+        return false;
+    FOR_STEPS(step, run->plan, segment) {
+        const sk_staged *staged = run->slots[sk_step_last(step)->index].staged;
+        *again |= staged && sk_recipes_need_retry(staged, run->count);
+    }
+    return true;
+}
+
+bool sk_run_collect(sk_run *run, const stoker_batch **outputs, stoker_error *error) {
+    const sk_plan *plan = run->plan;
+    for (size_t i = 0; i < plan->graph->output_count; i++) {
+        int value = plan->graph->outputs[i].link.value;
+        outputs[i] = sk_batch_create(run->values[value], run->count, run->buffers[value],
+                                     plan->values[value].on_gpu ? sk_gpu_id(plan->gpu) : -1, error);
+        if (!outputs[i]) {
+            while (i--) {
+                sk_batch_destroy(outputs[i]);
+                outputs[i] = NULL;
+            }
+            return false;
+        }
+    }
+    return true;
+}

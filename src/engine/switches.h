@@ -1,0 +1,19 @@
+/* The environment variables that steer a pipeline, read when it is made. */
+#pragma once
+
+#include "kernels/table.h"
+
+/* In the order of STOKER_DEVICE's values. */
+typedef enum sk_gpu_policy {
+    SK_GPU_IF_USABLE,
+    SK_GPU_NEVER,
+    SK_GPU_OR_FAIL,
+} sk_gpu_policy;
+
+typedef struct sk_switches {
+    sk_gpu_policy gpu;
+    bool fuses;
+    sk_kernels kernels;
+} sk_switches;
+
+bool sk_switches_read(sk_switches *switches, stoker_error *error);

@@ -1,0 +1,9 @@
+/* The operators that the planner adds. */
+#pragma once
+
+#include "graph/operator.h"
+
+extern const sk_operator sk_op_to_gpu, sk_op_to_cpu;
+
+/* Packs an early value, whose samples lie apart, into a batch buffer. */
+extern const sk_operator sk_op_pack;

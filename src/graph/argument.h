@@ -1,0 +1,73 @@
+/* Operators' arguments: how they are declared, and what a node holds for them. */
+#pragma once
+
+#include "base/tensor.h"
+
+typedef enum sk_kind {
+    SK_INT,
+    SK_FLOAT, /* single precision, as in DALI */
+    SK_BOOL,
+    SK_SEED,
+    SK_DTYPE,
+    SK_INTERP, /* DALIInterpType */
+    SK_COLOR,  /* sk_color */
+    SK_STRING,
+    SK_OPTION, /* one of the words in `options`, read back as its place among them */
+} sk_kind;
+
+enum {
+    SK_LIST = 1,
+    SK_PER_SAMPLE = 2, /* may come from another node */
+    SK_REQUIRED = 4,
+    SK_UNBOUNDED = 8, /* may be infinite or NaN */
+};
+
+/* An argument is known by its address, so each is declared once and shared by reference. */
+typedef struct sk_argument {
+    const char *name;
+    sk_kind kind;
+    unsigned flags;
+    const char *doc;
+    size_t default_count;
+    const double *default_numbers;
+    const char *const *default_strings;
+    const char *options; /* separated by spaces; the first is the default */
+    const char *old_name;
+} sk_argument;
+
+#define SK_DEFAULT(...)                                                                            \
+    .default_numbers = (const double[]){__VA_ARGS__},                                              \
+    .default_count = SK_COUNT(((const double[]){__VA_ARGS__}))
+#define SK_DEFAULT_TEXT(...)                                                                       \
+    .default_strings = (const char *const[]){__VA_ARGS__},                                         \
+    .default_count = SK_COUNT(((const char *const[]){__VA_ARGS__}))
+
+/* An output of another node, and after planning the number of the value that carries it here. */
+typedef struct sk_link {
+    stoker_edge from;
+    int value;
+} sk_link;
+
+/* An argument that was given. */
+typedef struct sk_setting {
+    const sk_argument *argument;
+    bool per_sample;
+    sk_link link;
+    size_t count;
+    double *numbers;
+    char **strings; /* one allocation holds the pointers and the text */
+} sk_setting;
+
+/* These fill a setting whose `argument` is set. Their errors do not name the operator. */
+bool sk_setting_set_numbers(sk_setting *setting, const double *values, size_t count,
+                            stoker_error *error);
+bool sk_setting_set_strings(sk_setting *setting, const char *const *values, size_t count,
+                            stoker_error *error);
+void sk_setting_free(sk_setting *setting);
+
+/* Checks one sample's value of a per-sample argument. */
+bool sk_argument_check_sample(const sk_argument *argument, const sk_tensor *value,
+                              stoker_error *error);
+
+/* The place of `word` in a list separated by spaces, or -1. The list may be NULL. */
+int sk_word_index(const char *list, const char *word);

@@ -1,0 +1,104 @@
+#include "graph/call.h"
+
+#include <inttypes.h>
+
+#include "base/random.h"
+
+const sk_argument sk_seed = {
+    "seed", SK_SEED, 0,
+    "The key of the random numbers. Operators with the same seed make the same draws for a sample. "
+    "If negative, it follows from the pipeline's seed.",
+    SK_DEFAULT(-1)};
+
+void *sk_output_list(const sk_call *call, int index, stoker_dtype dtype, int64_t count) {
+    sk_tensor *output = sk_output(call, index);
+    output->dtype = dtype;
+    output->ndim = 1;
+    output->shape[0] = count;
+    output->data = sk_arena_take(call->memory, sk_tensor_bytes(output), call->error);
+    return output->data;
+}
+
+uint64_t sk_call_stream(const sk_call *call) {
+    return sk_random_stream(call->node->key, call->position + (uint64_t)call->sample);
+}
+
+const sk_setting *sk_find_setting(const sk_node *node, const sk_argument *argument) {
+    for (size_t i = 0; i < node->setting_count; i++)
+        if (node->settings[i].argument == argument)
+            return &node->settings[i];
+    return NULL;
+}
+
+double sk_at(sk_numbers numbers, int64_t index) {
+    if (numbers.count == 0)
+        return 0;
+    /* One value stands for any number. */
+    double value = sk_load_double(numbers.data, numbers.dtype, numbers.count == 1 ? 0 : index);
+    return numbers.single_precision ? (float)value : value;
+}
+
+sk_numbers sk_fixed_list(const sk_node *node, const sk_argument *argument) {
+    const sk_setting *setting = sk_find_setting(node, argument);
+    return (sk_numbers){setting ? setting->numbers : argument->default_numbers, STOKER_FLOAT64,
+                        (int64_t)(setting ? setting->count : argument->default_count),
+                        argument->kind == SK_FLOAT};
+}
+
+double sk_fixed(const sk_node *node, const sk_argument *argument) {
+    return sk_at(sk_fixed_list(node, argument), 0);
+}
+
+sk_numbers sk_list(const sk_call *call, const sk_argument *argument) {
+    const sk_setting *setting = sk_find_setting(call->node, argument);
+    if (!setting || !setting->per_sample)
+        return sk_fixed_list(call->node, argument);
+    const sk_tensor *value = &call->values[setting->link.value][call->sample];
+    return (sk_numbers){value->data, value->dtype, sk_volume(value->shape, value->ndim),
+                        argument->kind == SK_FLOAT};
+}
+
+double sk_number(const sk_call *call, const sk_argument *argument) {
+    return sk_at(sk_list(call, argument), 0);
+}
+
+float *sk_float_list(const sk_call *call, const sk_argument *argument, int *count) {
+    sk_numbers numbers = sk_list(call, argument);
+    *count = (int)SK_MIN(numbers.count, INT32_MAX);
+    float *floats = sk_arena_take(call->memory, (size_t)*count * sizeof(float), call->error);
+    for (int i = 0; floats && i < *count; i++)
+        floats[i] = (float)sk_at(numbers, i);
+    return floats;
+}
+
+const char *const *sk_strings(const sk_node *node, const sk_argument *argument, size_t *count) {
+    const sk_setting *setting = sk_find_setting(node, argument);
+    *count = setting ? setting->count : argument->default_count;
+    return setting ? (const char *const *)setting->strings : argument->default_strings;
+}
+
+const char *sk_string(const sk_node *node, const sk_argument *argument) {
+    size_t count;
+    const char *const *strings = sk_strings(node, argument, &count);
+    return count ? strings[0] : NULL;
+}
+
+bool sk_at_most_one(const sk_node *node, const sk_argument *const *arguments, stoker_error *error) {
+    const sk_argument *first = NULL;
+    for (; *arguments; arguments++) {
+        if (!sk_given(node, *arguments))
+            continue;
+        if (first)
+            return sk_misuse(error, "arguments '%s' and '%s' cannot be used together", first->name,
+                             (*arguments)->name);
+        first = *arguments;
+    }
+    return true;
+}
+
+bool sk_expect_count(const sk_argument *argument, sk_numbers numbers, int64_t count, bool or_one,
+                     stoker_error *error) {
+    return numbers.count == count || (or_one && numbers.count == 1) ||
+           sk_misuse(error, "argument '%s' has %" PRId64 " values, but needs %s%" PRId64,
+                     argument->name, numbers.count, or_one && count != 1 ? "1 or " : "", count);
+}

@@ -1,0 +1,66 @@
+/* How an operator's hooks reach their inputs, outputs and arguments. */
+#pragma once
+
+#include "graph/operator.h"
+
+static inline const sk_tensor *sk_input_of(const sk_call *call, int index, int sample) {
+    return &call->values[call->node->inputs[index].value][sample];
+}
+
+static inline const sk_tensor *sk_input(const sk_call *call, int index) {
+    return sk_input_of(call, index, call->sample);
+}
+
+static inline sk_tensor *sk_output_of(const sk_call *call, int index, int sample) {
+    return &call->values[call->node->first_output + index][sample];
+}
+
+static inline sk_tensor *sk_output(const sk_call *call, int index) {
+    return sk_output_of(call, index, call->sample);
+}
+
+/* States an early output as a list of `count` values, and returns the memory for them. */
+void *sk_output_list(const sk_call *call, int index, stoker_dtype dtype, int64_t count);
+
+/* This sample's random numbers; see base/random.h. */
+uint64_t sk_call_stream(const sk_call *call);
+
+/* NULL if the argument was not given. */
+const sk_setting *sk_find_setting(const sk_node *node, const sk_argument *argument);
+
+static inline bool sk_given(const sk_node *node, const sk_argument *argument) {
+    return sk_find_setting(node, argument) != NULL;
+}
+
+/* An argument's values, as given or by default. They are known to suit its kind. */
+typedef struct sk_numbers {
+    const void *data;
+    stoker_dtype dtype;
+    int64_t count;
+    bool single_precision;
+} sk_numbers;
+
+double sk_at(sk_numbers numbers, int64_t index);
+
+/* The values for the call's sample, or the first of them; 0 if there is none. */
+sk_numbers sk_list(const sk_call *call, const sk_argument *argument);
+double sk_number(const sk_call *call, const sk_argument *argument);
+
+/* The same for an argument that is not taken from another node. */
+sk_numbers sk_fixed_list(const sk_node *node, const sk_argument *argument);
+double sk_fixed(const sk_node *node, const sk_argument *argument);
+
+/* The values as floats, in memory that lasts for the batch; NULL if it ran out. */
+float *sk_float_list(const sk_call *call, const sk_argument *argument, int *count);
+
+const char *const *sk_strings(const sk_node *node, const sk_argument *argument, size_t *count);
+
+/* NULL if there is neither a value nor a default. */
+const char *sk_string(const sk_node *node, const sk_argument *argument);
+
+/* Fails if more than one of the arguments was given. */
+bool sk_at_most_one(const sk_node *node, const sk_argument *const *arguments, stoker_error *error);
+
+/* Fails unless the list has `count` values, or one if `or_one`. */
+bool sk_expect_count(const sk_argument *argument, sk_numbers numbers, int64_t count, bool or_one,
+                     stoker_error *error);

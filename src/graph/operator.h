@@ -1,0 +1,134 @@
+/* What an operator declares, and what it sees when it is called.
+ *
+ * The engine takes a batch through each segment in steps, and calls the hooks that a node has:
+ *
+ *     begin      once, in the order of the batches
+ *     survey     once, when the inputs of the whole batch are there
+ *     describe   for each sample: states the outputs' shapes and types
+ *     run        for each sample, once the outputs have memory: does the work, on the CPU;
+ *                for a node on the GPU, stages what `launch` will need
+ *     launch     once, for a node on the GPU: records its kernels
+ *
+ * An operator that can be said as a recipe has `compose` in place of the last three. It then runs
+ * on both devices, and fuses with its neighbours.
+ *
+ * Hooks for samples run in several threads and for several batches at once, so they only read the
+ * node's state. Their errors need not name the operator or the file; the engine adds both. */
+#pragma once
+
+#include "base/warnings.h"
+#include "device/commands.h"
+#include "graph/argument.h"
+#include "recipe/recipe.h"
+
+typedef struct sk_node sk_node;
+
+enum {
+    SK_ON_CPU = 1 << STOKER_CPU,
+    SK_ON_GPU = 1 << STOKER_GPU,
+    SK_ON_MIXED = 1 << STOKER_MIXED,
+    SK_ON_BOTH = SK_ON_CPU | SK_ON_GPU,
+};
+
+/* What the planner must know. */
+enum {
+    /* The outputs are made while describing, so later nodes of the segment can describe from their
+     * contents. `run` follows `describe` at once, and memory is found for outputs that lack it. */
+    SK_EARLY = 1,
+    SK_READS_INPUTS = 2, /* describing needs the inputs' contents, on the host */
+    SK_SHAPE_ONLY = 4,   /* the inputs' contents are never needed */
+    SK_WHOLE_BATCH = 8,  /* has `survey` */
+    SK_RANDOM = 16,      /* draws from sk_call_stream, and has the argument sk_seed */
+};
+
+/* A recipe operator's part in a chain. One chain is: [decode] views [resample] views [convert]. */
+typedef enum sk_role {
+    SK_DECODES = 1,
+    SK_VIEWS,
+    SK_RESAMPLES,
+    SK_CONVERTS, /* or pads */
+} sk_role;
+
+/* The pipeline that a node is being prepared for. */
+typedef struct sk_setup {
+    int batch_size;
+    sk_gpu *gpu; /* NULL unless the node runs on it */
+    sk_warnings *warnings;
+} sk_setup;
+
+typedef struct sk_call {
+    sk_node *node;
+    sk_tensor *const *values; /* by value number, then by sample */
+    int sample, count;
+    uint64_t position;  /* of the batch's first sample among all that the pipeline has made */
+    int64_t new_epoch;  /* for `begin`: the epoch that this batch is told to start, or -1 */
+    void **batch_state; /* the node's to set in `begin` or `survey` */
+    void *sample_state; /* `sample_size` bytes; for `launch`, those of all samples in a row */
+    sk_arena *memory;   /* lasts as long as the batch is under way */
+    sk_arena *outputs;  /* the same, for early outputs; pinned if they are bound for the GPU */
+    sk_arena *scratch;  /* for `run`; lasts until the sample is through the segment */
+    sk_commands *commands;
+    sk_buffer **held; /* `begin` may leave a reference here, which is released with the batch */
+    sk_warnings *warnings;
+    stoker_error *error;
+} sk_call;
+
+typedef struct sk_operator {
+    const char *name;
+    const char *old_names; /* separated by spaces, as are the hints */
+    const char *doc;
+    unsigned devices;
+    int min_inputs, max_inputs, outputs;
+    const sk_argument *extra_output; /* a flag that adds one more, which is early and on the host */
+    const sk_argument *const *arguments;
+    const char *hints; /* DALI's tuning arguments, accepted and without effect */
+    unsigned traits;
+    sk_role role;
+    size_t state_size, sample_size;
+
+    /* Checks the arguments and fills the zeroed state. May change the node's traits and role. */
+    bool (*prepare)(sk_node *node, const sk_setup *setup, stoker_error *error);
+    /* Also called if `prepare` failed. */
+    void (*destroy)(sk_node *node);
+
+    bool (*begin)(sk_call *call);
+    bool (*survey)(sk_call *call);
+    bool (*compose)(sk_call *call, sk_recipe *recipe);
+    bool (*describe)(sk_call *call);
+    bool (*run)(sk_call *call);
+    bool (*launch)(sk_call *call);
+
+    /* For nodes that are fed. `offer` gives the size of the next batch, 0 if there is none, or
+     * SK_AWAITING_INPUT to hold the batch back. */
+    bool (*feed)(sk_node *node, const stoker_input *input, stoker_error *error);
+    int (*offer)(sk_node *node);
+} sk_operator;
+
+#define SK_AWAITING_INPUT (-1)
+
+#define SK_ARGUMENTS(...) ((const sk_argument *const[]){__VA_ARGS__, NULL})
+
+/* Accepted by every operator that has no use for them. */
+#define SK_COMMON_HINTS "bytes_per_sample_hint preserve seed"
+
+extern const sk_argument sk_seed;
+
+struct sk_node {
+    const sk_operator *op;
+    char *name; /* may be NULL */
+    stoker_device device;
+    sk_link *inputs;
+    size_t input_count, input_capacity;
+    sk_setting *settings;
+    size_t setting_count, setting_capacity;
+
+    /* From the planner: */
+    int index; /* its place in the graph */
+    bool on_gpu;
+    unsigned traits;
+    sk_role role;
+    int first_output, output_count; /* value numbers */
+    uint64_t key;                   /* of its random numbers */
+    void *state;
+    stoker_reader reader; /* a reader fills this in `prepare` */
+};

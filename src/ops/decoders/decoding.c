@@ -1,0 +1,41 @@
+#include "ops/decoders/decoding.h"
+
+const sk_argument sk_output_type = {
+    "output_type", SK_COLOR, 0,
+    "RGB, BGR, GRAY, YCbCr (BT.601, studio range), or ANY_DATA for the file's own channels.",
+    SK_DEFAULT(SK_RGB)};
+const sk_argument sk_adjust_orientation = {
+    "adjust_orientation", SK_BOOL, 0,
+    "Turn the image as its EXIF data asks. Unless this is given, the first turn brings a warning.",
+    SK_DEFAULT(1)};
+
+bool sk_open_input_image(sk_call *call, sk_image *image) {
+    const sk_tensor *input = sk_input(call, 0);
+    if (input->dtype != STOKER_UINT8 || input->ndim != 1)
+        return sk_bad_data(
+            call->error, "the input must be a file's bytes (UINT8, one axis), not %s with %d axes",
+            sk_dtype_name(input->dtype), input->ndim);
+    if (!sk_image_open(image, input->data, (size_t)input->shape[0], call->error))
+        return false;
+    if (!sk_fixed(call->node, &sk_adjust_orientation))
+        image->orientation = 1;
+
+    sk_decoder *self = call->node->state;
+    if (image->orientation != 1 && !sk_given(call->node, &sk_adjust_orientation) &&
+        !atomic_exchange(&self->warned_of_turning, true))
+        sk_warn(call->warnings,
+                "%s: '%s' is turned as its EXIF data asks, which DALI 1.x does not do. If boxes or "
+                "masks refer to the stored pixels, pass adjust_orientation=False; True silences "
+                "this warning.",
+                call->node->op->name, input->origin.name ? input->origin.name : "an image");
+    return true;
+}
+
+bool sk_compose_decoding(sk_call *call, sk_recipe *recipe) {
+    sk_image *image = call->sample_state;
+    if (!sk_open_input_image(call, image))
+        return false;
+    sk_recipe_decode(recipe, image, (sk_color)sk_fixed(call->node, &sk_output_type));
+    sk_recipe_orient(recipe, image->orientation);
+    return true;
+}

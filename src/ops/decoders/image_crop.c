@@ -1,0 +1,24 @@
+#include "ops/decoders/decoding.h"
+#include "ops/image/crop_window.h"
+
+static bool prepare(sk_node *node, const sk_setup *setup, stoker_error *error) {
+    (void)setup;
+    return sk_check_crop_arguments(node, error);
+}
+
+static bool compose(sk_call *call, sk_recipe *recipe) {
+    return sk_compose_decoding(call, recipe) && sk_compose_crop(call, recipe, SK_BOUNDS_ERROR);
+}
+
+const sk_operator sk_op_decode_image_crop = {
+    .name = "decoders.image_crop",
+    .old_names = "image_decoder_crop nvJPEGDecoderCrop HostDecoderCrop",
+    .doc = "Decodes a window of given size and position.",
+    .min_inputs = 1,
+    .max_inputs = 1,
+    .arguments = SK_ARGUMENTS(SK_CROP_ARGUMENTS, SK_DECODER_ARGUMENTS),
+    .traits = SK_READS_INPUTS,
+    SK_DECODER_TRAITS,
+    .prepare = prepare,
+    .compose = compose,
+};

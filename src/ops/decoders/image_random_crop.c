@@ -1,0 +1,30 @@
+#include "ops/decoders/decoding.h"
+#include "ops/image/random_window.h"
+
+static bool prepare(sk_node *node, const sk_setup *setup, stoker_error *error) {
+    (void)setup;
+    return sk_check_random_window_arguments(node, error);
+}
+
+static bool compose(sk_call *call, sk_recipe *recipe) {
+    if (!sk_compose_decoding(call, recipe))
+        return false;
+    sk_rect window =
+        sk_random_window(call, (int)recipe->result.shape[1], (int)recipe->result.shape[0]);
+    sk_recipe_crop(recipe, 0, window.y, window.height);
+    sk_recipe_crop(recipe, 1, window.x, window.width);
+    return true;
+}
+
+const sk_operator sk_op_decode_image_random_crop = {
+    .name = "decoders.image_random_crop",
+    .old_names = "image_decoder_random_crop nvJPEGDecoderRandomCrop HostDecoderRandomCrop",
+    .doc = "Decodes a window of random area, shape and position.",
+    .min_inputs = 1,
+    .max_inputs = 1,
+    .arguments = SK_ARGUMENTS(SK_RANDOM_WINDOW_ARGUMENTS, SK_DECODER_ARGUMENTS),
+    .traits = SK_READS_INPUTS | SK_RANDOM,
+    SK_DECODER_TRAITS,
+    .prepare = prepare,
+    .compose = compose,
+};

@@ -1,0 +1,25 @@
+#include "ops/decoders/decoding.h"
+#include "ops/tensor/slice_window.h"
+
+static bool prepare(sk_node *node, const sk_setup *setup, stoker_error *error) {
+    (void)setup;
+    return sk_check_slice_arguments(node, error);
+}
+
+static bool compose(sk_call *call, sk_recipe *recipe) {
+    return sk_compose_decoding(call, recipe) && sk_compose_slice(call, recipe, SK_BOUNDS_ERROR);
+}
+
+const sk_operator sk_op_decode_image_slice = {
+    .name = "decoders.image_slice",
+    .old_names = "image_decoder_slice nvJPEGDecoderSlice HostDecoderSlice",
+    .doc = "Decodes a window given by arguments, or by a second and a third input: its anchor and "
+           "its shape.",
+    .min_inputs = 1,
+    .max_inputs = 3,
+    .arguments = SK_ARGUMENTS(SK_SLICE_ARGUMENTS, SK_DECODER_ARGUMENTS),
+    .traits = SK_READS_INPUTS,
+    SK_DECODER_TRAITS,
+    .prepare = prepare,
+    .compose = compose,
+};

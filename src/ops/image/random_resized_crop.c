@@ -1,0 +1,43 @@
+#include "ops/image/random_window.h"
+#include "ops/image/resampling.h"
+
+static const sk_argument size = {"size", SK_INT, SK_LIST | SK_REQUIRED,
+                                 "The output's (height, width), or one value for both."};
+
+static bool prepare(sk_node *node, const sk_setup *setup, stoker_error *error) {
+    (void)setup;
+    return sk_expect_count(&size, sk_fixed_list(node, &size), 2, true, error) &&
+           sk_check_random_window_arguments(node, error);
+}
+
+static bool compose(sk_call *call, sk_recipe *recipe) {
+    sk_spatial_axes axes;
+    if (!sk_find_spatial_axes(recipe, &axes, call->error))
+        return false;
+    if (axes.count != 2)
+        return sk_bad_data(call->error, "takes images and sequences, not volumes");
+    const int64_t *extents = recipe->result.shape + axes.first;
+    sk_rect window = sk_random_window(call, (int)SK_MAX(extents[1], 1), (int)SK_MAX(extents[0], 1));
+    sk_numbers wanted = sk_list(call, &size);
+    sk_stretch stretches[] = {
+        {(float)window.y, (float)(window.y + window.height), (float)sk_at(wanted, 0)},
+        {(float)window.x, (float)(window.x + window.width), (float)sk_at(wanted, 1)},
+    };
+    return sk_compose_resampling(call, recipe, axes, stretches);
+}
+
+const sk_operator sk_op_random_resized_crop = {
+    .name = "random_resized_crop",
+    .doc = "Resizes a window of random area, shape and position. The filter also sees the pixels "
+           "just outside it.",
+    .devices = SK_ON_BOTH,
+    .min_inputs = 1,
+    .max_inputs = 1,
+    .outputs = 1,
+    .arguments = SK_ARGUMENTS(&size, SK_RANDOM_WINDOW_ARGUMENTS, SK_RESAMPLING_ARGUMENTS),
+    .hints = SK_RESAMPLING_HINTS,
+    .traits = SK_RANDOM,
+    .role = SK_RESAMPLES,
+    .prepare = prepare,
+    .compose = compose,
+};

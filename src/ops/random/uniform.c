@@ -1,0 +1,42 @@
+#include "ops/random/generator.h"
+
+static const sk_argument range = {"range", SK_FLOAT, SK_LIST | SK_PER_SAMPLE,
+                                  "The lowest value, and the one that draws stay below.",
+                                  SK_DEFAULT(-1, 1)};
+static const sk_argument values = {"values", SK_FLOAT, SK_LIST | SK_PER_SAMPLE | SK_UNBOUNDED,
+                                   "Values to choose from, in place of a range."};
+
+static bool prepare(sk_node *node, const sk_setup *setup, stoker_error *error) {
+    return sk_at_most_one(node, SK_ARGUMENTS(&range, &values), error) &&
+           sk_generator_prepare(node, setup, error);
+}
+
+static bool describe(sk_call *call) {
+    sk_random_fill job = {.distribution = SK_CHOICE, .dtype = STOKER_FLOAT32};
+    if (sk_given(call->node, &values)) {
+        job.choices = sk_float_list(call, &values, &job.choice_count);
+        return job.choices &&
+               (job.choice_count || sk_misuse(call->error, "argument 'values' is an empty list")) &&
+               sk_generator_describe(call, job);
+    }
+    sk_numbers ends = sk_list(call, &range);
+    if (!sk_expect_count(&range, ends, 2, false, call->error))
+        return false;
+    job.distribution = SK_UNIFORM;
+    job.low = sk_at(ends, 0);
+    job.high = sk_at(ends, 1);
+    if (job.high < job.low)
+        return sk_misuse(call->error, "argument 'range' must rise, but is (%g, %g)", job.low,
+                         job.high);
+    return sk_generator_describe(call, job);
+}
+
+const sk_operator sk_op_uniform = {
+    .name = "random.uniform",
+    .old_names = "uniform",
+    .doc = "Draws evenly from a range or from a list, as FLOAT by default.",
+    .arguments = SK_ARGUMENTS(&range, &values, SK_GENERATOR_ARGUMENTS),
+    SK_GENERATOR_TRAITS,
+    .prepare = prepare,
+    .describe = describe,
+};

@@ -1,0 +1,191 @@
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/threads.h"
+#include "graph/call.h"
+
+static const sk_argument dtype = {"dtype", SK_DTYPE, 0, "The type that the data must have."};
+static const sk_argument ndim = {"ndim", SK_INT, 0, "The number of axes that samples must have."};
+static const sk_argument layout = {"layout", SK_STRING, 0,
+                                   "The names of the samples' axes, such as \"HWC\"."};
+static const sk_argument blocking = {
+    "blocking", SK_BOOL, 0, "Wait for data when none was fed, instead of failing.", SK_DEFAULT(0)};
+static const sk_argument repeat_last = {
+    "repeat_last", SK_BOOL, 0, "Give the last batch again when none was fed.", SK_DEFAULT(0)};
+
+enum {
+    SPARE_BUFFERS = 4,
+};
+
+typedef struct fed_batch {
+    struct fed_batch *next;
+    sk_buffer *buffer;
+    int count;
+    sk_tensor samples[];
+} fed_batch;
+
+typedef struct source {
+    pthread_mutex_t lock;
+    fed_batch *queue, **queue_end, *last;
+    sk_pool *pool;
+    sk_gpu *gpu;
+    int batch_size;
+} source;
+
+static bool prepare(sk_node *node, const sk_setup *setup, stoker_error *error) {
+    source *self = node->state;
+    sk_lock_init(&self->lock);
+    self->queue_end = &self->queue;
+    self->gpu = setup->gpu;
+    self->batch_size = setup->batch_size;
+    self->pool = sk_pool_create(setup->gpu, SPARE_BUFFERS, error);
+    return self->pool != NULL;
+}
+
+static void free_batch(fed_batch *batch) {
+    if (batch)
+        sk_buffer_release(batch->buffer);
+    free(batch);
+}
+
+static void destroy(sk_node *node) {
+    source *self = node->state;
+    while (self->queue) {
+        fed_batch *batch = self->queue;
+        self->queue = batch->next;
+        free_batch(batch);
+    }
+    free_batch(self->last);
+    sk_pool_close(self->pool);
+    pthread_mutex_destroy(&self->lock);
+}
+
+static bool check_input(const sk_node *node, const stoker_input *input, const char *names,
+                        stoker_error *error) {
+    const source *self = node->state;
+    const char *declared = sk_string(node, &layout);
+    if (input->count < 1 || input->count > (size_t)self->batch_size)
+        return sk_misuse(error, "was fed %zu samples, but a batch has from 1 to %d", input->count,
+                         self->batch_size);
+    if ((unsigned)input->dtype > STOKER_BOOL || (unsigned)input->ndim > SK_MAX_DIMS)
+        return sk_misuse(error, "takes numeric samples of at most %d axes", SK_MAX_DIMS);
+    if (sk_given(node, &dtype) && input->dtype != (stoker_dtype)sk_fixed(node, &dtype))
+        return sk_misuse(error, "was fed %s, but its 'dtype' is %s", sk_dtype_name(input->dtype),
+                         sk_dtype_name((stoker_dtype)sk_fixed(node, &dtype)));
+    if (sk_given(node, &ndim) && input->ndim != (int)sk_fixed(node, &ndim))
+        return sk_misuse(error, "was fed samples of %d axes, but its 'ndim' is %d", input->ndim,
+                         (int)sk_fixed(node, &ndim));
+    if (declared && *declared && strcmp(declared, names) != 0)
+        return sk_misuse(error, "was fed the layout '%s', but its own is '%s'", names, declared);
+    if (*names && strlen(names) != (size_t)input->ndim)
+        return sk_misuse(error, "the layout '%s' does not fit samples of %d axes", names,
+                         input->ndim);
+    if (input->on_gpu && !self->gpu)
+        return sk_misuse(error, "runs on the CPU, but was fed GPU memory");
+    return true;
+}
+
+static bool copy_input(source *self, const stoker_input *input, const char *names, fed_batch *batch,
+                       stoker_error *error) {
+    size_t bytes = 0;
+    for (int i = 0; i < batch->count; i++) {
+        sk_tensor *sample = &batch->samples[i];
+        *sample = (sk_tensor){.ndim = input->ndim, .dtype = input->dtype};
+        for (int axis = 0; axis < input->ndim; axis++)
+            sample->shape[axis] = input->shapes[i * input->ndim + axis];
+        sk_layout_copy(sample->layout, names);
+        if (!sk_check_shape(sample->shape, sample->ndim, error))
+            return false;
+        bytes += sk_tensor_bytes(sample);
+    }
+    batch->buffer = sk_pool_take(self->pool, bytes, input->stream, error);
+    if (!batch->buffer)
+        return false;
+    char *next = sk_buffer_data(batch->buffer);
+    for (int i = 0; i < batch->count; next += bytes, i++) {
+        batch->samples[i].data = next;
+        bytes = sk_tensor_bytes(&batch->samples[i]);
+        if (self->gpu &&
+            !sk_gpu_copy(self->gpu, next, input->samples[i], bytes, input->stream, error))
+            return false;
+        if (!self->gpu && bytes)
+            memcpy(next, input->samples[i], bytes);
+    }
+    return !self->gpu || sk_stream_finish(self->gpu, input->stream, error);
+}
+
+static bool feed(sk_node *node, const stoker_input *input, stoker_error *error) {
+    source *self = node->state;
+    const char *names = input->layout && *input->layout ? input->layout : sk_string(node, &layout);
+    names = names ? names : "";
+    if (!check_input(node, input, names, error))
+        return false;
+    fed_batch *batch = sk_allocate(1, sizeof *batch + input->count * sizeof(sk_tensor), error);
+    if (!batch)
+        return false;
+    batch->count = (int)input->count;
+    if (!copy_input(self, input, names, batch, error)) {
+        free_batch(batch);
+        return false;
+    }
+    pthread_mutex_lock(&self->lock);
+    *self->queue_end = batch;
+    self->queue_end = &batch->next;
+    pthread_mutex_unlock(&self->lock);
+    return true;
+}
+
+static int offer(sk_node *node) {
+    source *self = node->state;
+    pthread_mutex_lock(&self->lock);
+    const fed_batch *batch = self->queue ? self->queue : self->last;
+    int count = batch ? batch->count : 0;
+    pthread_mutex_unlock(&self->lock);
+    return count == 0 && sk_fixed(node, &blocking) ? SK_AWAITING_INPUT : count;
+}
+
+/* `last` is only touched here and in `offer`, which the engine never calls at the same time. */
+static bool begin(sk_call *call) {
+    source *self = call->node->state;
+    pthread_mutex_lock(&self->lock);
+    fed_batch *batch = self->queue;
+    if (batch) {
+        self->queue = batch->next;
+        if (!self->queue)
+            self->queue_end = &self->queue;
+    }
+    pthread_mutex_unlock(&self->lock);
+    if (batch) {
+        free_batch(self->last);
+        self->last = batch;
+    }
+
+    batch = self->last;
+    bool fits = batch->count == call->count ||
+                sk_misuse(call->error, "was fed %d samples, but another source %d", batch->count,
+                          call->count);
+    *call->held = sk_buffer_retain(batch->buffer);
+    for (int i = 0; fits && i < batch->count; i++)
+        *sk_output_of(call, 0, i) = batch->samples[i];
+    if (!sk_fixed(call->node, &repeat_last)) {
+        free_batch(batch);
+        self->last = NULL;
+    }
+    return fits;
+}
+
+const sk_operator sk_op_external_source = {
+    .name = "external_source",
+    .doc = "Brings the program's own data into the graph, one fed batch for each run.",
+    .devices = SK_ON_BOTH,
+    .outputs = 1,
+    .arguments = SK_ARGUMENTS(&dtype, &ndim, &layout, &blocking, &repeat_last),
+    .hints = "no_copy",
+    .traits = SK_EARLY,
+    .state_size = sizeof(source),
+    .prepare = prepare,
+    .destroy = destroy,
+    .begin = begin,
+    .feed = feed,
+    .offer = offer,
+};

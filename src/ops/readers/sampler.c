@@ -1,0 +1,105 @@
+#include "ops/readers/sampler.h"
+
+#include <inttypes.h>
+
+#include "base/random.h"
+
+const sk_argument sk_shard_id = {"shard_id", SK_INT, 0, "The shard to read in the first epoch.",
+                                 SK_DEFAULT(0)};
+const sk_argument sk_num_shards = {"num_shards", SK_INT, 0,
+                                   "How many parts of nearly equal size the data set is cut into.",
+                                   SK_DEFAULT(1)};
+const sk_argument sk_stick_to_shard = {
+    "stick_to_shard", SK_BOOL, 0, "Read the same shard every epoch, instead of moving to the next.",
+    SK_DEFAULT(0)};
+const sk_argument sk_pad_last_batch = {
+    "pad_last_batch", SK_BOOL, 0,
+    "Repeat a shard's last sample until the shard is as long as the longest and ends with a batch.",
+    SK_DEFAULT(0)};
+const sk_argument sk_random_shuffle = {
+    "random_shuffle", SK_BOOL, 0,
+    "Mix the data set once, alike for every seed, and then shuffle the shard anew each epoch.",
+    SK_DEFAULT(0)};
+const sk_argument sk_shuffle_after_epoch = {
+    "shuffle_after_epoch", SK_BOOL, 0,
+    "Shuffle the whole data set anew each epoch, before it is cut into shards. Ignores `seed`.",
+    SK_DEFAULT(0)};
+const sk_argument sk_shuffle_after_epoch_seed = {
+    "shuffle_after_epoch_seed", SK_SEED, 0,
+    "The seed of `shuffle_after_epoch`. It must be the same for all shards.", SK_DEFAULT(0)};
+
+/* The one mixing that all shards agree on, whatever their seeds. */
+#define COMMON_MIX 0x53746f6b6572u
+
+bool sk_sampler_prepare(sk_sampler *sampler, sk_node *node, int64_t samples, stoker_error *error) {
+    stoker_reader shape = {.samples = samples,
+                           .shard_id = (int)sk_fixed(node, &sk_shard_id),
+                           .num_shards = (int)sk_fixed(node, &sk_num_shards),
+                           .pad_last_batch = sk_fixed(node, &sk_pad_last_batch) != 0,
+                           .stick_to_shard = sk_fixed(node, &sk_stick_to_shard) != 0};
+    sampler->shuffles_shard = sk_fixed(node, &sk_random_shuffle) != 0;
+    sampler->shuffles_all = sk_fixed(node, &sk_shuffle_after_epoch) != 0;
+    if (shape.shard_id < 0 || shape.shard_id >= shape.num_shards)
+        return sk_misuse(error, "'shard_id' is %d, but must be from 0 to below 'num_shards' (%d)",
+                         shape.shard_id, shape.num_shards);
+    if (shape.num_shards > samples)
+        return sk_misuse(error, "'num_shards' is %d, but there are only %" PRId64 " samples",
+                         shape.num_shards, samples);
+    if (sampler->shuffles_all && (sampler->shuffles_shard || shape.stick_to_shard))
+        return sk_misuse(error, "arguments 'shuffle_after_epoch' and '%s' cannot both be true",
+                         sampler->shuffles_shard ? "random_shuffle" : "stick_to_shard");
+    if (!sampler->shuffles_all && sk_given(node, &sk_shuffle_after_epoch_seed))
+        return sk_misuse(error, "argument 'shuffle_after_epoch_seed' needs 'shuffle_after_epoch'");
+    shape.stick_to_shard |= sampler->shuffles_all;
+    sampler->key = sampler->shuffles_all
+                       ? (uint64_t)sk_round_saturated(sk_fixed(node, &sk_shuffle_after_epoch_seed))
+                       : node->key;
+    node->reader = sampler->shape = shape;
+    return true;
+}
+
+typedef struct shard {
+    int64_t first, size;
+} shard;
+
+static shard shard_of_epoch(const stoker_reader *shape, int64_t epoch) {
+    int64_t id = (shape->shard_id + (shape->stick_to_shard ? 0 : epoch)) % shape->num_shards;
+    int64_t first = shape->samples * id / shape->num_shards;
+    return (shard){first, shape->samples * (id + 1) / shape->num_shards - first};
+}
+
+bool sk_sampler_begin(sk_sampler *sampler, sk_call *call) {
+    sk_place *places = sk_arena_take(call->memory, call->count * sizeof *places, call->error);
+    if (!places)
+        return false;
+    *call->batch_state = places;
+    const stoker_reader *shape = &sampler->shape;
+    sk_place *next = &sampler->next;
+    if (call->new_epoch >= 0)
+        *next = (sk_place){call->new_epoch, 0};
+    int64_t longest = SK_DIV_UP(shape->samples, shape->num_shards);
+    int64_t size = shard_of_epoch(shape, next->epoch).size;
+    for (int i = 0; i < call->count; i++) {
+        bool pads = shape->pad_last_batch && (i > 0 || next->offset < longest);
+        if (next->offset >= size && !pads) {
+            *next = (sk_place){next->epoch + 1, 0};
+            size = shard_of_epoch(shape, next->epoch).size;
+        }
+        places[i] = (sk_place){next->epoch, SK_MIN(next->offset, size - 1)};
+        next->offset++;
+    }
+    return true;
+}
+
+int64_t sk_sampler_index(const sk_sampler *sampler, const sk_call *call) {
+    sk_place place = ((const sk_place *)*call->batch_state)[call->sample];
+    shard own = shard_of_epoch(&sampler->shape, place.epoch);
+    uint64_t stream = sk_random_stream(sampler->key, (uint64_t)place.epoch);
+    uint64_t samples = (uint64_t)sampler->shape.samples;
+    if (sampler->shuffles_all)
+        return (int64_t)sk_permute(stream, own.first + place.offset, samples);
+    if (sampler->shuffles_shard)
+        return (int64_t)sk_permute(COMMON_MIX,
+                                   own.first + sk_permute(stream, place.offset, own.size), samples);
+    return own.first + place.offset;
+}

@@ -1,0 +1,36 @@
+/* The order in which a reader takes its samples: shards, shuffling and padding. */
+#pragma once
+
+#include "graph/call.h"
+
+extern const sk_argument sk_shard_id, sk_num_shards, sk_stick_to_shard, sk_pad_last_batch,
+    sk_random_shuffle, sk_shuffle_after_epoch, sk_shuffle_after_epoch_seed;
+
+#define SK_SAMPLER_ARGUMENTS                                                                       \
+    &sk_shard_id, &sk_num_shards, &sk_stick_to_shard, &sk_pad_last_batch, &sk_random_shuffle,      \
+        &sk_shuffle_after_epoch, &sk_shuffle_after_epoch_seed, &sk_seed
+
+#define SK_READER_HINTS                                                                            \
+    "dont_use_mmap initial_fill lazy_init prefetch_queue_depth read_ahead skip_cached_images "     \
+    "tensor_init_bytes"
+
+/* A place in an epoch. Which sample lies there is a pure function of it. */
+typedef struct sk_place {
+    int64_t epoch, offset;
+} sk_place;
+
+typedef struct sk_sampler {
+    stoker_reader shape;
+    bool shuffles_shard, shuffles_all;
+    uint64_t key;
+    sk_place next; /* the offset runs on through any padding */
+} sk_sampler;
+
+/* Also tells the node that it is a reader. */
+bool sk_sampler_prepare(sk_sampler *sampler, sk_node *node, int64_t samples, stoker_error *error);
+
+/* For `begin`: deals out the batch's places. */
+bool sk_sampler_begin(sk_sampler *sampler, sk_call *call);
+
+/* The index, in the whole data set, of the call's sample. */
+int64_t sk_sampler_index(const sk_sampler *sampler, const sk_call *call);

@@ -1,0 +1,75 @@
+#include "ops/tensor/axes.h"
+
+#define EACH_AXIS (SK_LIST | SK_PER_SAMPLE)
+
+static const sk_argument axes = {"axes", SK_INT, EACH_AXIS,
+                                 "The axes to pad; -1 is the last. By default, all."};
+static const sk_argument axis_names = {"axis_names", SK_STRING, 0, "The same, by their names."};
+static const sk_argument shape = {
+    "shape", SK_INT, EACH_AXIS,
+    "The least extent of each padded axis. -1, the default, is the largest in the batch."};
+static const sk_argument align = {"align", SK_INT, EACH_AXIS,
+                                  "What each padded extent must be a multiple of."};
+static const sk_argument fill_value = {"fill_value", SK_FLOAT, SK_PER_SAMPLE | SK_UNBOUNDED,
+                                       "The padding's value.", SK_DEFAULT(0)};
+
+static bool prepare(sk_node *node, const sk_setup *setup, stoker_error *error) {
+    (void)setup;
+    return sk_at_most_one(node, SK_ARGUMENTS(&axes, &axis_names), error);
+}
+
+static bool survey(sk_call *call) {
+    int64_t *largest = sk_arena_take(call->memory, sizeof(int64_t[SK_MAX_DIMS]), call->error);
+    if (!largest)
+        return false;
+    for (int axis = 0; axis < sk_input_of(call, 0, 0)->ndim; axis++) {
+        largest[axis] = 0;
+        for (int sample = 0; sample < call->count; sample++)
+            largest[axis] = SK_MAX(largest[axis], sk_input_of(call, 0, sample)->shape[axis]);
+    }
+    *call->batch_state = largest;
+    return true;
+}
+
+static bool compose(sk_call *call, sk_recipe *recipe) {
+    const int64_t *largest = *call->batch_state;
+    sk_axes padded;
+    if (!sk_read_axes(call, &recipe->result, &axes, &axis_names, &padded))
+        return false;
+    if (padded.count == 0)
+        for (; padded.count < recipe->result.ndim; padded.count++)
+            padded.axes[padded.count] = padded.count;
+    sk_numbers least = sk_list(call, &shape), multiples = sk_list(call, &align);
+    if ((least.count && !sk_expect_count(&shape, least, padded.count, true, call->error)) ||
+        (multiples.count && !sk_expect_count(&align, multiples, padded.count, true, call->error)))
+        return false;
+
+    for (int i = 0; i < padded.count; i++) {
+        int axis = padded.axes[i];
+        int64_t wanted = sk_at(least, i) > 0 ? (int64_t)sk_at(least, i) : largest[axis];
+        int64_t multiple = multiples.count ? (int64_t)sk_at(multiples, i) : 1;
+        if (multiple < 1)
+            return sk_misuse(call->error, "argument 'align' must be positive");
+        wanted = SK_MAX(wanted, recipe->result.shape[axis]);
+        sk_recipe_crop(recipe, axis, 0, SK_ROUND_UP(wanted, multiple));
+    }
+    sk_conversion conversion = {.dtype = recipe->result.dtype};
+    conversion.fill.values = sk_float_list(call, &fill_value, &conversion.fill.count);
+    sk_recipe_convert(recipe, &conversion);
+    return conversion.fill.values != NULL;
+}
+
+const sk_operator sk_op_pad = {
+    .name = "pad",
+    .doc = "Pads the ends of axes, by default until all samples of the batch have one shape.",
+    .devices = SK_ON_BOTH,
+    .min_inputs = 1,
+    .max_inputs = 1,
+    .outputs = 1,
+    .arguments = SK_ARGUMENTS(&axes, &axis_names, &shape, &align, &fill_value),
+    .traits = SK_WHOLE_BATCH,
+    .role = SK_CONVERTS,
+    .prepare = prepare,
+    .survey = survey,
+    .compose = compose,
+};

@@ -1,0 +1,16 @@
+/* A window given by its corners, in arguments or in the second and third inputs. */
+#pragma once
+
+#include "ops/tensor/bounds.h"
+
+extern const sk_argument sk_slice_axes, sk_slice_axis_names, sk_slice_start, sk_slice_rel_start,
+    sk_slice_end, sk_slice_rel_end, sk_slice_shape, sk_slice_rel_shape, sk_normalized_anchor,
+    sk_normalized_shape;
+
+#define SK_SLICE_ARGUMENTS                                                                         \
+    &sk_slice_axes, &sk_slice_axis_names, &sk_slice_start, &sk_slice_rel_start, &sk_slice_end,     \
+        &sk_slice_rel_end, &sk_slice_shape, &sk_slice_rel_shape, &sk_normalized_anchor,            \
+        &sk_normalized_shape
+
+bool sk_check_slice_arguments(const sk_node *node, stoker_error *error);
+bool sk_compose_slice(const sk_call *call, sk_recipe *recipe, sk_bounds policy);

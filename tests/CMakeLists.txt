@@ -1,0 +1,17 @@
+set_source_files_properties(${cuda_sources} PROPERTIES LANGUAGE C
+                            COMPILE_OPTIONS "-xc;-fno-strict-aliasing")
+add_library(standin SHARED standin/driver.c ${cuda_sources})
+target_link_libraries(standin PRIVATE Threads::Threads ${CMAKE_DL_LIBS})
+set_target_properties(standin PROPERTIES OUTPUT_NAME cuda SOVERSION 1
+                      LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/standin)
+
+find_library(CMOCKA cmocka REQUIRED)
+file(GLOB support CONFIGURE_DEPENDS c/support/*.c)
+file(GLOB tests CONFIGURE_DEPENDS c/test_*.c)
+foreach(source ${tests})
+  get_filename_component(name ${source} NAME_WE)
+  add_executable(${name} ${source} ${support})
+  target_link_libraries(${name} PRIVATE stoker_objects ${CMOCKA})
+  add_test(NAME ${name} COMMAND ${name})
+  set_tests_properties(${name} PROPERTIES ENVIRONMENT LD_LIBRARY_PATH=${PROJECT_BINARY_DIR}/standin)
+endforeach()

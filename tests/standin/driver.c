@@ -1,0 +1,278 @@
+/* A libcuda.so.1 for machines without a GPU. It runs the kernels as compiled for the host, so the
+ * whole GPU path can be tested, under sanitizers too.
+ *
+ * Work is queued on its stream and runs only when something waits for it, so a missing wait shows
+ * as a wrong result. STANDIN_FAIL=NAME makes the call NAME fail. */
+#include <dlfcn.h>
+#include <pthread.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "device/launch.h"
+
+#define EXPORT __attribute__((visibility("default"))) int
+
+enum {
+    INVALID_VALUE = 1,
+    OUT_OF_MEMORY = 2,
+    INVALID_CONTEXT = 201,
+    NO_JIT = 221,
+    NOT_FOUND = 500,
+};
+
+typedef void host_kernel(sk_grid grid, uint32_t block);
+
+typedef struct stream stream;
+
+/* A stream as far as its first `length` tasks. */
+typedef struct event {
+    stream *stream;
+    size_t length;
+} event;
+
+/* A launch, a copy, or with neither a wait. */
+typedef struct task {
+    struct task *next;
+    host_kernel *kernel;
+    sk_grid grid;
+    unsigned blocks;
+    void *to;
+    const void *from;
+    size_t bytes;
+    event awaited;
+} task;
+
+struct stream {
+    stream *next;
+    task *first, *last;
+    size_t queued, done;
+};
+
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static stream default_stream;
+static stream *streams = &default_stream;
+static _Thread_local int context_depth;
+static _Atomic long launches;
+
+static bool is_failing(const char *call) {
+    const char *failing = getenv("STANDIN_FAIL");
+    return failing && strcmp(failing, call) == 0;
+}
+
+static stream *stream_of(void *handle) {
+    return (uintptr_t)handle <= 2 ? &default_stream : handle;
+}
+
+static void run_until(event goal) { // NOLINT(misc-no-recursion)
+    while (goal.stream && goal.stream->done < goal.length) {
+        task *next = goal.stream->first;
+        run_until(next->awaited);
+        for (unsigned block = 0; block < next->blocks; block++)
+            next->kernel(next->grid, next->blocks - 1 - block);
+        if (next->bytes)
+            memcpy(next->to, next->from, next->bytes);
+        goal.stream->first = next->next;
+        goal.stream->done++;
+        free(next);
+    }
+}
+
+static int finish(event goal) {
+    pthread_mutex_lock(&lock);
+    run_until(goal);
+    pthread_mutex_unlock(&lock);
+    return 0;
+}
+
+static event end_of(void *handle) {
+    pthread_mutex_lock(&lock);
+    event end = {stream_of(handle), stream_of(handle)->queued};
+    pthread_mutex_unlock(&lock);
+    return end;
+}
+
+static int enqueue(void *handle, task added) {
+    if (context_depth == 0)
+        return INVALID_CONTEXT;
+    task *copy = malloc(sizeof *copy);
+    if (!copy)
+        return OUT_OF_MEMORY;
+    *copy = added;
+    stream *target = stream_of(handle);
+    pthread_mutex_lock(&lock);
+    *(target->first ? &target->last->next : &target->first) = copy;
+    target->last = copy;
+    target->queued++;
+    pthread_mutex_unlock(&lock);
+    return 0;
+}
+
+/* How many kernels have been launched; for tests to see that the GPU path was taken. */
+EXPORT standin_launches(void) {
+    return (int)launches;
+}
+
+EXPORT cuInit(unsigned flags) {
+    return flags || is_failing(__func__) ? INVALID_VALUE : 0;
+}
+
+EXPORT cuGetErrorName(int result, const char **name) {
+    *name = result == OUT_OF_MEMORY ? "CUDA_ERROR_OUT_OF_MEMORY"
+            : result == NO_JIT      ? "CUDA_ERROR_JIT_COMPILER_NOT_FOUND"
+                                    : "CUDA_ERROR_UNKNOWN";
+    return 0;
+}
+
+EXPORT cuGetErrorString(int result, const char **text) {
+    (void)result;
+    *text = "said the stand-in";
+    return 0;
+}
+
+EXPORT cuDeviceGetCount(int *count) {
+    *count = 1;
+    return 0;
+}
+
+EXPORT cuDeviceGet(int *device, int ordinal) {
+    *device = ordinal;
+    return 0;
+}
+
+EXPORT cuDeviceGetName(char *name, int length, int device) {
+    snprintf(name, (size_t)length, "stand-in %d", device);
+    return 0;
+}
+
+EXPORT cuDevicePrimaryCtxRetain(void **context, int device) {
+    *context = &default_stream;
+    return device ? INVALID_VALUE : 0;
+}
+
+EXPORT cuCtxPushCurrent_v2(void *context) {
+    context_depth++;
+    return context ? 0 : INVALID_CONTEXT;
+}
+
+EXPORT cuCtxPopCurrent_v2(void **context) {
+    *context = &default_stream;
+    return context_depth-- ? 0 : INVALID_CONTEXT;
+}
+
+EXPORT cuThreadExchangeStreamCaptureMode(int *mode) {
+    *mode = 0;
+    return 0;
+}
+
+EXPORT cuModuleLoadData(void **module, const void *image) {
+    *module = (void *)image;
+    return is_failing(__func__) ? NO_JIT : 0;
+}
+
+EXPORT cuModuleGetFunction(void **function, void *module, const char *name) {
+    char text[128];
+    snprintf(text, sizeof text, ".entry %s(", name);
+    Dl_info self;
+    if (!strstr(module, text) || !dladdr(&lock, &self))
+        return NOT_FOUND;
+    snprintf(text, sizeof text, "host_%s", name);
+    *function = dlsym(dlopen(self.dli_fname, RTLD_NOW | RTLD_NOLOAD), text);
+    return *function ? 0 : NOT_FOUND;
+}
+
+EXPORT cuLaunchKernel(void *function, unsigned grid_x, unsigned grid_y, unsigned grid_z,
+                      unsigned block_x, unsigned block_y, unsigned block_z, unsigned shared_bytes,
+                      void *handle, void **parameters, void **extra) {
+    if (grid_x == 0 || grid_y * grid_z * block_y * block_z != 1 || block_x != SK_BLOCK_THREADS ||
+        shared_bytes || extra || is_failing(__func__))
+        return INVALID_VALUE;
+    task launch = {.grid = *(sk_grid *)parameters[0], .blocks = grid_x};
+    memcpy(&launch.kernel, &function, sizeof function);
+    launches++;
+    return enqueue(handle, launch);
+}
+
+static int allocate(void **memory, size_t bytes, const char *call) {
+    if (context_depth == 0 || bytes == 0)
+        return INVALID_VALUE;
+    if (is_failing(call) || posix_memalign(memory, 256, bytes) != 0)
+        return OUT_OF_MEMORY;
+    memset(*memory, 0xa5, bytes);
+    return 0;
+}
+
+/* The real calls wait for the whole device too. */
+static int release(void *memory) {
+    pthread_mutex_lock(&lock);
+    for (stream *each = streams; each; each = each->next)
+        run_until((event){each, each->queued});
+    pthread_mutex_unlock(&lock);
+    free(memory);
+    return 0;
+}
+
+EXPORT cuMemAlloc_v2(void **memory, size_t bytes) {
+    return allocate(memory, bytes, __func__);
+}
+
+EXPORT cuMemFree_v2(void *memory) {
+    return release(memory);
+}
+
+EXPORT cuMemHostAlloc(void **memory, size_t bytes, unsigned flags) {
+    return flags ? INVALID_VALUE : allocate(memory, bytes, __func__);
+}
+
+EXPORT cuMemFreeHost(void *memory) {
+    return release(memory);
+}
+
+EXPORT cuMemcpyAsync(void *to, const void *from, size_t bytes, void *handle) {
+    return enqueue(handle, (task){.to = to, .from = from, .bytes = bytes});
+}
+
+EXPORT cuStreamCreate(void **handle, unsigned flags) {
+    (void)flags;
+    stream *created = *handle = calloc(1, sizeof *created);
+    if (!created)
+        return OUT_OF_MEMORY;
+    pthread_mutex_lock(&lock);
+    created->next = streams;
+    streams = created;
+    pthread_mutex_unlock(&lock);
+    return 0;
+}
+
+EXPORT cuStreamSynchronize(void *handle) {
+    return finish(end_of(handle));
+}
+
+/* The stream stays in the list, since events may still name it. */
+EXPORT cuStreamDestroy_v2(void *handle) {
+    return finish(end_of(handle));
+}
+
+EXPORT cuStreamWaitEvent(void *handle, const event *awaited, unsigned flags) {
+    return flags ? INVALID_VALUE : enqueue(handle, (task){.awaited = *awaited});
+}
+
+EXPORT cuEventCreate(event **created, unsigned flags) {
+    (void)flags;
+    *created = calloc(1, sizeof **created);
+    return *created ? 0 : OUT_OF_MEMORY;
+}
+
+EXPORT cuEventDestroy_v2(event *destroyed) {
+    free(destroyed);
+    return 0;
+}
+
+EXPORT cuEventRecord(event *recorded, void *handle) {
+    *recorded = end_of(handle);
+    return 0;
+}
+
+EXPORT cuEventSynchronize(const event *awaited) {
+    return finish(*awaited);
+}

@@ -1,0 +1,22 @@
+"""Stoker: data loading and preprocessing on the CPU and the GPU, with the interface of DALI."""
+
+from . import _native, backend, data_node, external_source, fn, ops, pipeline, tensors, types
+from ._native import StokerError, StokerWarning
+from .pipeline import Pipeline, pipeline_def
+
+__version__ = _native.version()
+
+__all__ = [
+    "Pipeline",
+    "StokerError",
+    "StokerWarning",
+    "backend",
+    "data_node",
+    "external_source",
+    "fn",
+    "ops",
+    "pipeline",
+    "pipeline_def",
+    "tensors",
+    "types",
+]

@@ -1,0 +1,59 @@
+"""The operators as the engine declares them."""
+
+import difflib
+import json
+import textwrap
+from typing import Any, Dict, Iterable
+
+from . import _native, types
+
+_ENUMS = {"dtype": types.DALIDataType, "interp": types.DALIInterpType, "color": types.DALIImageType}
+
+
+def _default(argument: Dict[str, Any]) -> Any:
+    convert = {"bool": bool, "float": float, **_ENUMS}.get(argument["kind"], lambda value: value)
+    values = [convert(value) for value in argument["default"] or argument["options"][:1]]
+    if not values:
+        return None
+    return values if argument["list"] else values[0]
+
+
+class Declaration:
+    def __init__(self, fields: Dict[str, Any]) -> None:
+        self._fields = fields
+        self.name: str = fields["name"]
+        self.names = [self.name, *fields["old_names"]]
+        self.hints = set(fields["hints"]) - {argument["name"] for argument in fields["arguments"]}
+        self.kinds = {
+            name: argument["kind"]
+            for argument in fields["arguments"]
+            for name in (argument["name"], *argument["old_names"])
+        }
+
+    def output_count(self, arguments: Dict[str, Any]) -> int:
+        return int(self._fields["outputs"]) + bool(arguments.get(self._fields["extra_output"]))
+
+    def check_names(self, names: Iterable[str]) -> None:
+        known = [*self.kinds, *self.hints, "device", "name"]
+        for name in names:
+            if name not in known:
+                close = difflib.get_close_matches(name, known, n=1)
+                advice = f"; did you mean '{close[0]}'?" if close else ""
+                raise TypeError(f"{self.name}: there is no argument '{name}'{advice}")
+
+    def docstring(self) -> str:
+        devices = ["cpu", *(device for device in ("gpu", "mixed") if self._fields[device])]
+        lines = [textwrap.fill(self._fields["doc"], 88), "", "Devices: " + ", ".join(devices), ""]
+        for argument in self._fields["arguments"]:
+            default = "required" if argument["required"] else f"default {_default(argument)!s}"
+            kind = " | ".join(argument["options"]) or argument["kind"] + " list" * argument["list"]
+            lines.append(
+                f"{argument['name']}: {kind}{' or DataNode' * argument['per_sample']}, {default}"
+            )
+            lines.append(textwrap.indent(textwrap.fill(argument["doc"], 84), "    "))
+        return "\n".join(lines)
+
+
+DECLARATIONS = {
+    fields["name"]: Declaration(fields) for fields in json.loads(_native.operators_json().decode())
+}

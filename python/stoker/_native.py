@@ -1,0 +1,155 @@
+"""stoker.h, through ctypes. The interpreter's lock is released for the length of every call."""
+
+import ctypes
+import os
+from ctypes import POINTER, c_char_p, c_double, c_int, c_int32, c_int64, c_size_t, c_void_p
+from typing import Any, Sequence
+
+CPU, GPU, MIXED = range(3)
+TIMEOUT = 6
+
+
+class StokerError(RuntimeError):
+    """The engine refused a graph or failed on a batch."""
+
+    __module__ = "stoker"
+
+
+class StokerWarning(UserWarning):
+    """The engine went on, but not quite as asked."""
+
+    __module__ = "stoker"
+
+
+class Error(ctypes.Structure):
+    _fields_ = (("status", c_int), ("message", ctypes.c_char * 2044))
+
+
+class Edge(ctypes.Structure):
+    _fields_ = (("node", c_int), ("output", c_int))
+
+
+class Batch(ctypes.Structure):
+    _fields_ = (
+        ("data", c_void_p),
+        ("bytes", c_size_t),
+        ("count", c_size_t),
+        ("shapes", POINTER(c_int64)),
+        ("sources", POINTER(c_char_p)),
+        ("layout", c_char_p),
+        ("ndim", c_int),
+        ("dtype", c_int),
+        ("gpu_id", c_int),
+    )
+
+
+class Options(ctypes.Structure):
+    _fields_ = (
+        ("size", c_size_t),
+        ("batch_size", c_int),
+        ("threads", c_int),
+        ("gpu_id", c_int),
+        ("seed", c_int64),
+    )
+
+
+class Input(ctypes.Structure):
+    _fields_ = (
+        ("size", c_size_t),
+        ("count", c_size_t),
+        ("samples", POINTER(c_void_p)),
+        ("shapes", POINTER(c_int64)),
+        ("layout", c_char_p),
+        ("stream", c_void_p),
+        ("ndim", c_int),
+        ("dtype", c_int),
+        ("on_gpu", c_int),
+    )
+
+
+class Reader(ctypes.Structure):
+    _fields_ = (
+        ("samples", c_int64),
+        ("shard_id", c_int),
+        ("num_shards", c_int),
+        ("pad_last_batch", c_int),
+        ("stick_to_shard", c_int),
+    )
+
+
+_FOLDER = os.path.join(os.path.dirname(os.path.abspath(__file__)), "lib")
+_library = ctypes.CDLL(os.path.join(_FOLDER, "libstoker.so"))
+
+
+def _plain(name: str, result: Any, *parameters: Any) -> Any:
+    function = getattr(_library, "stoker_" + name)
+    function.restype = result
+    function.argtypes = parameters
+    return function
+
+
+def _checked(name: str, *parameters: Any) -> Any:
+    """Binds a function that ends in a stoker_error. It returns False if it timed out."""
+    function = _plain(name, c_int, *parameters, POINTER(Error))
+
+    def call(*values: Any) -> bool:
+        error = Error()
+        status = function(*values, error)
+        if status and status != TIMEOUT:
+            raise StokerError(error.message.decode("utf-8", "replace"))
+        return not status
+
+    return call
+
+
+def array(item_type: Any, items: Sequence[Any]) -> Any:
+    result = (item_type * len(items))()
+    result[:] = items
+    return result
+
+
+def version() -> str:
+    return str(_plain("version", c_char_p)().decode())
+
+
+operators_json = _plain("operators_json", c_char_p)
+
+graph_create = _plain("graph_create", c_void_p)
+graph_destroy = _plain("graph_destroy", None, c_void_p)
+graph_add_node = _checked("graph_add_node", c_void_p, c_char_p, c_char_p, c_int, POINTER(c_int))
+graph_add_input = _checked("graph_add_input", c_void_p, c_int, Edge)
+graph_set_numbers = _checked(
+    "graph_set_numbers", c_void_p, c_int, c_char_p, POINTER(c_double), c_size_t
+)
+graph_set_strings = _checked(
+    "graph_set_strings", c_void_p, c_int, c_char_p, POINTER(c_char_p), c_size_t
+)
+graph_set_per_sample = _checked("graph_set_per_sample", c_void_p, c_int, c_char_p, Edge)
+graph_add_output = _checked("graph_add_output", c_void_p, Edge, c_int)
+
+batch_use_on_stream = _checked("batch_use_on_stream", POINTER(Batch), c_void_p)
+batch_release = _plain("batch_release", None, POINTER(Batch))
+gpu_copy = _checked("gpu_copy", c_int, c_void_p, c_void_p, c_size_t, c_void_p, c_int)
+
+pipeline_create = _checked("pipeline_create", c_void_p, POINTER(Options), POINTER(c_void_p))
+pipeline_destroy = _plain("pipeline_destroy", None, c_void_p)
+pipeline_schedule = _checked("pipeline_schedule", c_void_p, c_int)
+pipeline_next = _checked("pipeline_next", c_void_p, c_int, POINTER(POINTER(Batch)))
+pipeline_start_epoch = _checked("pipeline_start_epoch", c_void_p, c_int64)
+pipeline_feed = _checked("pipeline_feed", c_void_p, c_char_p, POINTER(Input))
+pipeline_reader = _plain("pipeline_reader", POINTER(Reader), c_void_p, c_char_p)
+pipeline_explain = _plain("pipeline_explain", c_char_p, c_void_p)
+pipeline_take_warning = _plain("pipeline_take_warning", c_char_p, c_void_p)
+
+# This one calls the interpreter, so it keeps the lock.
+dlpack_capsule = ctypes.PyDLL(os.path.join(_FOLDER, "libstoker_dlpack.so")).stoker_dlpack_capsule
+dlpack_capsule.restype = ctypes.py_object
+dlpack_capsule.argtypes = (
+    ctypes.py_object,
+    c_void_p,
+    POINTER(c_int64),
+    c_int,
+    POINTER(c_int32),
+    POINTER(c_int32),
+    c_int,
+)

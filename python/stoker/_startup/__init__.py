@@ -1,0 +1,1 @@
+"""Put on the path of child processes by stoker.as_dali."""

@@ -1,0 +1,34 @@
+"""Importing this makes `nvidia.dali` and its submodules resolve to Stoker.
+
+`python -m stoker.as_dali script.py ARGS` runs a script that way, and so the Python processes that
+it starts. `-m module` may stand in place of the script.
+"""
+
+import os
+import runpy
+import sys
+from typing import List
+
+from ._startup import _stoker_alias
+
+_stoker_alias.install()
+
+
+def _main(arguments: List[str]) -> None:
+    as_module = arguments[:1] == ["-m"]
+    sys.argv = arguments[as_module:]
+    if not sys.argv or sys.argv[0].startswith("-"):
+        sys.exit("usage: python -m stoker.as_dali (script.py | -m module) [ARGS]")
+    if not as_module and not os.path.exists(sys.argv[0]):
+        sys.exit(f"stoker.as_dali: there is no script '{sys.argv[0]}'")
+    paths = [os.path.dirname(_stoker_alias.__file__), os.environ.get("PYTHONPATH")]
+    os.environ["PYTHONPATH"] = os.pathsep.join(filter(None, paths))
+    if as_module:
+        runpy.run_module(sys.argv[0], run_name="__main__", alter_sys=True)
+    else:
+        sys.path[0] = os.path.dirname(os.path.realpath(sys.argv[0]))
+        runpy.run_path(sys.argv[0], run_name="__main__")
+
+
+if __name__ == "__main__":
+    _main(sys.argv[1:])

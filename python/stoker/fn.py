@@ -1,0 +1,28 @@
+"""The operators as functions, such as `fn.resize(images, size=[224, 224])`."""
+
+import re as _re
+import typing as _typing
+
+from . import _declarations, _graph, _namespaces
+from .external_source import external_source as external_source
+
+# Makes the submodules, such as `fn.readers`, importable.
+__path__: _typing.List[str] = []
+
+
+def _make_function(declaration: _declarations.Declaration) -> _typing.Any:
+    def function(*inputs: _typing.Any, **arguments: _typing.Any) -> _typing.Any:
+        return _graph.Node(declaration, inputs, arguments).outputs()
+
+    return function
+
+
+def _snake_case(name: str) -> str:
+    return _re.sub("(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])", "_", name).lower()
+
+
+_namespaces.populate(__name__, _snake_case, _make_function)
+
+if _typing.TYPE_CHECKING:
+
+    def __getattr__(name: str) -> _typing.Any: ...

@@ -1,0 +1,216 @@
+"""Epochs over one or more pipelines, counted exactly as DALI counts them."""
+
+import enum
+import logging
+from typing import Any, List, Optional, Sequence, Union
+
+from .._native import StokerError
+from ..pipeline import Pipeline
+
+__all__ = ["LastBatchPolicy"]
+
+
+class LastBatchPolicy(enum.Enum):
+    """What becomes of a batch that reaches past the end of the epoch."""
+
+    FILL = 0  # it is given whole
+    DROP = 1  # it is left out
+    PARTIAL = 2  # it is cut short
+
+
+def _divide_up(a: int, b: int) -> int:
+    return -(-a // b)
+
+
+class _DaliBaseIterator:
+    """Scripts reach into these objects, so the private names are DALI's too.
+
+    `_counter` is how far the epoch has come and `_size` where it ends: in samples of one shard if
+    there is a reader to ask, and else in samples of all pipelines together.
+    """
+
+    def __init__(
+        self,
+        pipelines: Union[Pipeline, Sequence[Pipeline]],
+        size: int = -1,
+        reader_name: Optional[str] = None,
+        auto_reset: Union[str, bool, None] = False,
+        fill_last_batch: Optional[bool] = None,
+        last_batch_padded: bool = False,
+        last_batch_policy: LastBatchPolicy = LastBatchPolicy.FILL,
+        prepare_first_batch: bool = True,
+    ) -> None:
+        self._pipes = [pipelines] if isinstance(pipelines, Pipeline) else list(pipelines)
+        if len({pipe.max_batch_size for pipe in self._pipes}) != 1:
+            raise ValueError("an iterator needs at least one pipeline, and one batch size in all")
+        if auto_reset not in (True, False, None, "yes", "no"):
+            raise ValueError(f"auto_reset must be True, False, 'yes' or 'no', not {auto_reset!r}")
+        if fill_last_batch is not None:
+            last_batch_policy = LastBatchPolicy.FILL if fill_last_batch else LastBatchPolicy.PARTIAL
+        if not isinstance(last_batch_policy, LastBatchPolicy):
+            raise ValueError(f"last_batch_policy must be a LastBatchPolicy: {last_batch_policy!r}")
+        if reader_name and (size >= 0 or last_batch_padded):
+            raise ValueError("with reader_name, size and last_batch_padded come from the reader")
+        endless = size < 0 and not reader_name
+        if int(size) == 0 or (endless and len(self._pipes) > 1):
+            raise ValueError("size must be positive; only a single pipeline can do without one")
+
+        self._num_gpus = len(self._pipes)
+        self.batch_size: int = self._pipes[0].max_batch_size
+        self._size = int(size)
+        self._reader_name = reader_name
+        self._auto_reset = "yes" if auto_reset in (True, "yes") else "no"
+        self._last_batch_policy = LastBatchPolicy.FILL if endless else last_batch_policy
+        self._last_batch_padded = last_batch_padded and not endless
+        self._prepare_first_batch = prepare_first_batch
+        self._counter = 0
+        self._ever_scheduled = False
+        self._ever_consumed = False
+        for pipe in self._pipes:
+            pipe.build()
+        if reader_name:
+            self._consult_readers(reader_name)
+
+    def _consult_readers(self, name: str) -> None:
+        readers = [pipe.reader_meta(name) for pipe in self._pipes]
+        for key in ("epoch_size", "number_of_shards", "pad_last_batch", "stick_to_shard"):
+            if len({reader[key] for reader in readers}) > 1:
+                raise ValueError(f"the pipelines' readers differ in {key}")
+        total = self._size_no_pad = readers[0]["epoch_size"]
+        shards = self._shards_num = readers[0]["number_of_shards"]
+        self._last_batch_padded = bool(readers[0]["pad_last_batch"])
+        self._is_stick_to_shard = bool(readers[0]["stick_to_shard"])
+        self._shards_id = [reader["shard_id"] for reader in readers]
+        self._shard_sizes = [total * (i + 1) // shards - total * i // shards for i in range(shards)]
+        # For each rank: the samples due this epoch, and how many of them the last epoch took.
+        self._due = list(self._shard_sizes)
+        self._taken_early = [0] * shards
+
+        if self._last_batch_policy == LastBatchPolicy.DROP:
+            self._size = min(self._shard_sizes)
+        elif self._last_batch_padded:
+            self._size = max(self._shard_sizes)
+        else:
+            self._size = self._whole_batches(max(self._shard_sizes))
+
+    def _whole_batches(self, samples: int) -> int:
+        return _divide_up(samples, self.batch_size) * self.batch_size
+
+    @property
+    def _step(self) -> int:
+        return self.batch_size * (1 if self._reader_name else self._num_gpus)
+
+    def _drops_next_batch(self) -> bool:
+        end = min(self._shard_sizes) if self._reader_name else self._size
+        return self._last_batch_policy == LastBatchPolicy.DROP and self._counter + self._step > end
+
+    def _at_end(self) -> bool:
+        return 0 < self._size <= self._counter
+
+    def _end_epoch(self) -> StopIteration:
+        if self._auto_reset == "yes":
+            self.reset()
+        return StopIteration()
+
+    def _schedule_runs(self) -> None:
+        self._ever_scheduled = True
+        for pipe in self._pipes:
+            pipe.schedule_run()
+
+    def _take_outputs(self) -> List[Any]:
+        """Moves every pipeline and the count on by one batch, even if that batch has failed."""
+        if not self._ever_scheduled:
+            self._schedule_runs()
+        outputs, failures = [], []
+        for pipe in self._pipes:
+            try:
+                outputs.append(pipe.share_outputs())
+            except StokerError as failure:
+                failures.append(failure)
+        self._schedule_runs()
+        self._counter += self._step
+        if failures:
+            raise failures[0]
+        sizes = {len(batch) for output in outputs for batch in output}
+        if (self._reader_name or self._size > 0) and sizes != {self.batch_size}:
+            raise StokerError("with size or reader_name, every batch must have the full batch size")
+        return outputs
+
+    def _next_outputs(self) -> List[Any]:
+        """Each pipeline's next outputs. Raises StopIteration at the end of the epoch."""
+        if self._at_end():
+            raise self._end_epoch()
+        dropped = self._drops_next_batch()
+        try:
+            outputs = self._take_outputs()
+        except StopIteration:
+            raise self._end_epoch() if self._size < 0 else StopIteration() from None
+        if dropped:
+            raise self._end_epoch()
+        return outputs
+
+    def _sample_limits(self) -> List[Optional[int]]:
+        """For each pipeline that has a part in the batch just taken: where to cut it, or None."""
+        limits: List[Optional[int]] = [None] * self._num_gpus
+        if self._last_batch_policy != LastBatchPolicy.PARTIAL:
+            return limits
+        before = self._counter - self._step
+        if self._reader_name:
+            return [self._shard_sizes[shard] - before for shard in self._shards_id]
+        if self._counter <= self._size:
+            return limits
+        return list(range(self._size - before, 0, -self.batch_size))
+
+    def _carry_over(self) -> None:
+        """Unpadded readers have run on into the next epoch, which is shorter by that much."""
+        read = self._counter - min(self._taken_early)
+        self._taken_early = [early + read - due for early, due in zip(self._taken_early, self._due)]
+        if not self._is_stick_to_shard:
+            self._due.insert(0, self._due.pop())
+        left = max(due - early for due, early in zip(self._due, self._taken_early))
+        self._counter, self._size = min(self._taken_early), self._whole_batches(left)
+        if self._size == 0:
+            # They have run through all of it, so it is passed over.
+            self._taken_early = [0] * self._shards_num
+            self._due.insert(0, self._due.pop())
+            self._counter, self._size = 0, self._whole_batches(max(self._due))
+
+    def reset(self) -> None:
+        """Begins the next epoch. In the middle of one it only warns."""
+        if self._drops_next_batch() and not self._at_end():
+            self._take_outputs()
+        if self._counter < self._size:
+            logging.warning("The iterator cannot be reset before the end of the epoch.")
+            return
+        runs_on = self._last_batch_policy == LastBatchPolicy.FILL and not self._last_batch_padded
+        if runs_on and self._reader_name:
+            self._carry_over()
+        else:
+            self._counter = self._counter % self._size if runs_on else 0
+        if self._reader_name and not self._is_stick_to_shard:
+            self._shards_id = [(shard + 1) % self._shards_num for shard in self._shards_id]
+        for pipe in self._pipes:
+            pipe.reset()
+            if pipe.empty():
+                self._ever_scheduled = True
+                pipe.schedule_run()
+
+    def __iter__(self) -> "_DaliBaseIterator":
+        if self._counter != 0 and self._ever_consumed:
+            self.reset()
+        return self
+
+    def __next__(self) -> Any:
+        raise NotImplementedError
+
+    def next(self) -> Any:
+        return self.__next__()
+
+    @property
+    def size(self) -> int:
+        return self._size
+
+    def __len__(self) -> int:
+        if self._last_batch_policy == LastBatchPolicy.DROP:
+            return self._size // self._step
+        return _divide_up(self._size, self._step)

@@ -1,0 +1,201 @@
+import collections
+import contextlib
+import os
+from typing import Any, Deque, Iterator, List, Optional, Sequence, Tuple
+
+import torch
+import torch.distributed
+
+from ... import fn, types
+from ..._native import StokerError
+from ...pipeline import Pipeline
+from ._tensors import to_torch
+
+_PREFETCH_DEPTH = 2
+_SUFFIXES = (".jpg", ".jpeg", ".png")
+# Listed as ImageFolder lists them, so that they bring an error instead of going missing.
+_UNREADABLE_SUFFIXES = (".bmp", ".pgm", ".ppm", ".tif", ".tiff", ".webp")
+
+
+def _is_litter(name: str) -> bool:
+    return name in (".ipynb_checkpoints", "__MACOSX") or name.startswith("._")
+
+
+def _raise(error: OSError) -> None:
+    raise error
+
+
+def _find_images(folder: str) -> List[str]:
+    found = []
+    for parent, folders, names in os.walk(folder, onerror=_raise, followlinks=True):
+        folders[:] = sorted(name for name in folders if not _is_litter(name))
+        found += [
+            os.path.join(parent, name)
+            for name in sorted(names)
+            if name.lower().endswith(_SUFFIXES + _UNREADABLE_SUFFIXES) and not _is_litter(name)
+        ]
+    return found
+
+
+def _batch_sizes(samples: int, ranks: int, rank: int, batch_size: int) -> List[int]:
+    """The same number on every rank. The last two share what is left, so that none is empty."""
+    steps = -(-samples // (ranks * batch_size))
+    if samples // ranks < steps:
+        raise ValueError(
+            f"{samples} images cannot give each of {ranks} ranks the same number of batches of "
+            f"at most {batch_size}"
+        )
+    own = samples * (rank + 1) // ranks - samples * rank // ranks
+    if steps == 1:
+        return [own]
+    rest = own - (steps - 2) * batch_size
+    return [batch_size] * (steps - 2) + [rest - rest // 2, rest // 2]
+
+
+class ImageLoader:
+    """Does the work of ImageFolder, the usual ImageNet transforms and DataLoader.
+
+    Yields (images, labels): normalised float32 NCHW and int64, both on the loader's `device`.
+    Each epoch gives every image once. Under torch.distributed each rank takes its share, in the
+    same number of steps. Leaving an epoch early is fine: the next loop begins the next epoch.
+
+    root: a folder with one subfolder of JPEG or PNG files for each class.
+    train: shuffle, and take a random resized crop and flip. Otherwise keep the order, resize the
+        shorter side to size / 0.875 and crop the centre.
+    size: the side of the square images.
+    mean, std: for each channel, on the scale from 0 to 1.
+    device: by default PyTorch's current GPU, if it has one.
+    num_threads: by default one for each core, shared out among this machine's ranks.
+    seed: of the order and the augmentation. It must be the same on every rank.
+    """
+
+    def __init__(
+        self,
+        root: Any,
+        batch_size: int,
+        train: bool = True,
+        *,
+        size: int = 224,
+        mean: Sequence[float] = (0.485, 0.456, 0.406),
+        std: Sequence[float] = (0.229, 0.224, 0.225),
+        device: Any = None,
+        num_threads: Optional[int] = None,
+        seed: int = 0,
+    ) -> None:
+        if batch_size < 1:
+            raise ValueError(f"batch_size must be at least 1, not {batch_size}")
+        self.batch_size = batch_size
+        self._scan(os.fspath(root))
+        self.device = torch.device(device or ("cuda" if torch.cuda.is_available() else "cpu"))
+        if self.device.type == "cuda" and self.device.index is None:
+            self.device = torch.device("cuda", torch.cuda.current_device())
+        shared = torch.distributed.is_available() and torch.distributed.is_initialized()
+        ranks = torch.distributed.get_world_size() if shared else 1
+        rank = torch.distributed.get_rank() if shared else 0
+        self._sizes = _batch_sizes(len(self.samples), ranks, rank, batch_size)
+
+        cores = len(os.sched_getaffinity(0)) // int(os.environ.get("LOCAL_WORLD_SIZE", "1"))
+        pipe = Pipeline(
+            batch_size, num_threads or max(cores, 1), self.device.index, abs(seed) * ranks + rank
+        )
+        files, labels = fn.readers.file(
+            files=[path for path, _ in self.samples],
+            labels=self.targets,
+            shard_id=rank,
+            num_shards=ranks,
+            stick_to_shard=not train,
+            shuffle_after_epoch=train,
+            shuffle_after_epoch_seed=seed if train else None,
+        )
+        pipe.set_outputs(*self._transform(files, labels, train, size, mean, std))
+        self._engine = pipe._built()
+
+        self._epoch = 0  # that the next loop will give
+        self._scheduled: Deque[Tuple[int, int]] = collections.deque()  # (epoch, step)
+        self._loop: object = None
+
+    def _scan(self, root: str) -> None:
+        if not os.path.isdir(root):
+            raise FileNotFoundError(f"the folder '{root}' does not exist")
+        self.classes = sorted(
+            entry.name
+            for entry in os.scandir(root)
+            if entry.is_dir() and not _is_litter(entry.name)
+        )
+        self.class_to_idx = {name: label for label, name in enumerate(self.classes)}
+        self.samples = [
+            (path, label)
+            for label, name in enumerate(self.classes)
+            for path in _find_images(os.path.join(root, name))
+        ]
+        self.targets = [label for _, label in self.samples]
+        if not self.samples:
+            raise FileNotFoundError(
+                f"no images found: '{root}' needs a subfolder of JPEG or PNG files for each class"
+            )
+
+    def _transform(
+        self,
+        files: Any,
+        labels: Any,
+        train: bool,
+        size: int,
+        mean: Sequence[float],
+        std: Sequence[float],
+    ) -> Tuple[Any, Any]:
+        on_gpu = self.device.type == "cuda"
+        decoder = {"device": "mixed" if on_gpu else "cpu", "adjust_orientation": True}
+        if train:
+            images = fn.resize(fn.decoders.image_random_crop(files, **decoder), size=size)
+        else:
+            images = fn.resize(fn.decoders.image(files, **decoder), resize_shorter=size * 8 // 7)
+        images = fn.crop_mirror_normalize(
+            images,
+            crop=(size, size),
+            mirror=fn.random.coin_flip() if train else 0,
+            mean=[255 * value for value in mean],
+            std=[255 * value for value in std],
+        )
+        return images, fn.cast(labels.gpu() if on_gpu else labels, dtype=types.INT64)
+
+    def __len__(self) -> int:
+        return len(self._sizes)
+
+    def set_epoch(self, epoch: int) -> None:
+        """Chooses the epoch that the next loop gives, as when resuming. Epochs count up anyway."""
+        self._epoch = epoch
+
+    def _schedule_from(self, epoch: int, step: int) -> None:
+        """Keeps the queue full, across the ends of epochs too."""
+        while len(self._scheduled) < _PREFETCH_DEPTH:
+            if self._scheduled:
+                last_epoch, last_step = self._scheduled[-1]
+                epoch, step = divmod(last_epoch * len(self) + last_step + 1, len(self))
+            if step == 0:
+                self._engine.start_epoch(epoch)
+            self._engine.schedule(self._sizes[step])
+            self._scheduled.append((epoch, step))
+
+    def _take(self) -> Tuple[Any, ...]:
+        try:
+            outputs = self._engine.next()
+        except StokerError:
+            self._scheduled.popleft()
+            raise
+        self._scheduled.popleft()
+        return outputs
+
+    def __iter__(self) -> Iterator[Tuple[Any, Any]]:
+        epoch, self._epoch = self._epoch, self._epoch + 1
+        loop = self._loop = object()
+        while self._scheduled and self._scheduled[0] != (epoch, 0):
+            with contextlib.suppress(StokerError):
+                self._take()
+        self._schedule_from(epoch, 0)
+        for _ in range(len(self)):
+            if self._loop is not loop:
+                raise RuntimeError("a newer loop over this ImageLoader has taken over")
+            images, labels = self._take()
+            self._schedule_from(epoch, 0)
+            # These are already on the device, unless the engine had to fall back to the CPU.
+            yield to_torch(images).to(self.device), to_torch(labels).view(-1).to(self.device)

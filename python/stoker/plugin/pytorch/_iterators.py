@@ -1,0 +1,84 @@
+from typing import Any, Dict, List, Optional, Sequence, Union
+
+from ..._native import StokerError
+from ...pipeline import Pipeline
+from ..base_iterator import LastBatchPolicy, _DaliBaseIterator
+from ._tensors import to_torch
+
+
+class DALIGenericIterator(_DaliBaseIterator):
+    """Yields, for each pipeline, a dict of PyTorch tensors with the names in `output_map`.
+
+    size: the samples in an epoch; by default it lasts until an external source ends it.
+    reader_name: the reader from which to take the size, the sharding and the padding instead.
+    auto_reset: begin the next epoch without a call of `reset`.
+    last_batch_padded: with `size`, says that the data is padded to whole batches.
+    last_batch_policy: what becomes of a batch that reaches past the epoch's end.
+    prepare_first_batch: fetch the first batch now.
+    """
+
+    def __init__(
+        self,
+        pipelines: Union[Pipeline, Sequence[Pipeline]],
+        output_map: Sequence[str],
+        size: int = -1,
+        reader_name: Optional[str] = None,
+        auto_reset: Union[str, bool, None] = False,
+        fill_last_batch: Optional[bool] = None,
+        dynamic_shape: Optional[bool] = False,
+        last_batch_padded: bool = False,
+        last_batch_policy: LastBatchPolicy = LastBatchPolicy.FILL,
+        prepare_first_batch: bool = True,
+    ) -> None:
+        if len(set(output_map)) != len(output_map):
+            raise ValueError(f"the names in output_map must differ: {output_map}")
+        self.output_map = output_map
+        _DaliBaseIterator.__init__(
+            self,
+            pipelines,
+            size,
+            reader_name,
+            auto_reset,
+            fill_last_batch,
+            last_batch_padded,
+            last_batch_policy,
+            prepare_first_batch,
+        )
+        self._first_batch: Optional[List[Dict[str, Any]]] = None
+        if prepare_first_batch:
+            try:
+                self._first_batch = DALIGenericIterator.__next__(self)
+            except StopIteration:
+                raise StokerError(
+                    "the first epoch has no batch: the source is empty, or LastBatchPolicy.DROP "
+                    "meets a shard that is smaller than the batch size"
+                ) from None
+            self._ever_consumed = False
+
+    def _name_outputs(self, outputs: Sequence[Any], limit: Optional[int]) -> Dict[str, Any]:
+        if len(outputs) != len(self.output_map):
+            raise ValueError(
+                f"the pipeline has {len(outputs)} outputs, but output_map is {self.output_map}"
+            )
+        whole = limit is None or limit >= self.batch_size
+        return {
+            name: to_torch(batch) if whole else to_torch(batch)[:limit]
+            for name, batch in zip(self.output_map, outputs)
+        }
+
+    def __next__(self) -> List[Dict[str, Any]]:
+        self._ever_consumed = True
+        if self._first_batch is not None:
+            batch, self._first_batch = self._first_batch, None
+            return batch
+        outputs = self._next_outputs()
+        return [self._name_outputs(*each) for each in zip(outputs, self._sample_limits())]
+
+
+class DALIClassificationIterator(DALIGenericIterator):
+    """A DALIGenericIterator for pipelines whose two outputs are "data" and "label"."""
+
+    def __init__(
+        self, pipelines: Union[Pipeline, Sequence[Pipeline]], *args: Any, **kwargs: Any
+    ) -> None:
+        super().__init__(pipelines, ["data", "label"], *args, **kwargs)

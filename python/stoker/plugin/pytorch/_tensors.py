@@ -1,0 +1,31 @@
+from typing import Any
+
+import numpy as np
+import torch
+import torch.utils.dlpack
+
+from ... import _memory, tensors
+
+
+def to_torch(data: Any) -> Any:
+    """Shows a tensor, or a batch of one shape, to PyTorch for use on its current stream."""
+    tensor = data.as_tensor() if isinstance(data, tensors._TensorList) else data
+    if isinstance(tensor, tensors.TensorCPU):
+        return torch.from_numpy(np.asarray(tensor))
+    stream = torch.cuda.current_stream(tensor.device_id()).cuda_stream
+    return torch.utils.dlpack.from_dlpack(tensor.__dlpack__(stream))
+
+
+def feed_ndarray(dali_tensor: Any, arr: Any, cuda_stream: Any = None) -> Any:
+    """Copies a tensor or a batch into the PyTorch tensor `arr`, and returns that."""
+    source = to_torch(dali_tensor)
+    if source.shape != arr.shape or source.dtype != arr.dtype:
+        raise ValueError(
+            f"cannot copy {source.dtype} {tuple(source.shape)} into {arr.dtype} {tuple(arr.shape)}"
+        )
+    if cuda_stream is not None and source.is_cuda and arr.is_contiguous():
+        dali_tensor.copy_to_external(
+            arr.data_ptr(), _memory.stream_handle(cuda_stream), arr.is_cuda
+        )
+        return arr
+    return arr.copy_(source)

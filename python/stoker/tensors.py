@@ -1,0 +1,314 @@
+"""Tensors and batches of them. They show the engine's memory without a copy, and hold it for as
+long as they, or any array or framework tensor made from them, live."""
+
+import ctypes
+import functools
+import itertools
+import operator
+import os
+from typing import Any, Dict, Iterator, List, Optional, Sequence, Tuple, Type, TypeVar
+
+import numpy as np
+
+from . import _memory, _native, types
+from ._memory import Memory
+
+__all__ = ["TensorCPU", "TensorGPU", "TensorListCPU", "TensorListGPU"]
+
+_Shape = Tuple[int, ...]
+_Self = TypeVar("_Self", bound="_Dense")
+
+_DLPACK_CPU, _DLPACK_CUDA = 1, 2
+_DLPACK_KINDS = {"i": 0, "u": 1, "f": 2, "b": 6}
+
+
+def _volume(shape: Sequence[int]) -> int:
+    return functools.reduce(operator.mul, shape, 1)
+
+
+class _Dense:
+    """What tensors and tensor lists have in common: one run of memory."""
+
+    _on_gpu = False
+    _memory: Memory
+    _layout: str
+
+    @classmethod
+    def _make(cls: Type[_Self], **fields: Any) -> _Self:
+        self = cls.__new__(cls)
+        self.__dict__.update(fields)
+        return self
+
+    def _borrow(self, source: Any) -> _Shape:
+        self._memory, shape = _memory.borrow(source)
+        if (self._memory.gpu_id >= 0) != self._on_gpu:
+            raise TypeError(f"{type(self).__name__} cannot show memory of the other device")
+        return shape
+
+    def _size(self) -> int:
+        raise NotImplementedError
+
+    def ndim(self) -> int:
+        raise NotImplementedError
+
+    @property
+    def dtype(self) -> types.DALIDataType:
+        return self._memory.dtype
+
+    def layout(self) -> str:
+        return self._layout
+
+    def set_layout(self, layout: Optional[str]) -> None:
+        if layout and len(layout) != self.ndim():
+            raise ValueError(f"the layout {layout!r} does not fit {self.ndim()} axes")
+        self._layout = layout or ""
+
+    def data_ptr(self) -> int:
+        return self._memory.address
+
+    def copy_to_external(
+        self,
+        ptr: Any,
+        cuda_stream: Any = None,
+        non_blocking: bool = False,
+        use_copy_kernel: bool = False,
+    ) -> None:
+        """Copies the contents to an address, given as a number or a ctypes.c_void_p."""
+        self._memory.copy_to(
+            ptr, self._size(), _memory.stream_handle(cuda_stream), not non_blocking
+        )
+
+
+class _Tensor(_Dense):
+    _shape: _Shape
+    _source = ""
+
+    def __init__(self, object: Any, layout: Optional[str] = None) -> None:
+        self._shape = self._borrow(object)
+        self.set_layout(layout)
+
+    def _size(self) -> int:
+        return _volume(self._shape) * int(self._memory.numpy_dtype.itemsize)
+
+    def _interface(self) -> Dict[str, Any]:
+        return {
+            "version": 3,
+            "shape": self._shape,
+            "typestr": self._memory.numpy_dtype.str,
+            "data": (self._memory.address, False),
+            "strides": None,
+        }
+
+    def shape(self) -> List[int]:
+        return list(self._shape)
+
+    def ndim(self) -> int:
+        return len(self._shape)
+
+    def source_info(self) -> str:
+        """The name of the file that the sample came from."""
+        return self._source
+
+    def squeeze(self, dim: Optional[int] = None) -> bool:
+        """Drops all axes of extent 1, or just `dim`, in place. Returns whether any went."""
+        axes = range(self.ndim())
+        kept = [a for a in axes if self._shape[a] != 1 or (dim is not None and a != axes[dim])]
+        self._layout = self._layout and "".join(self._layout[axis] for axis in kept)
+        self._shape = tuple(self._shape[axis] for axis in kept)
+        return len(kept) < len(axes)
+
+    def as_cpu(self) -> "TensorCPU":
+        return TensorCPU._make(**{**vars(self), "_memory": self._memory.on_host(self._size())})
+
+    def __dlpack_device__(self) -> Tuple[int, int]:
+        return (_DLPACK_CUDA, self._memory.gpu_id) if self._on_gpu else (_DLPACK_CPU, 0)
+
+    def __dlpack__(
+        self,
+        stream: Optional[int] = None,
+        max_version: Optional[Tuple[int, int]] = None,
+        dl_device: Optional[Tuple[int, int]] = None,
+        copy: Optional[bool] = None,
+    ) -> Any:
+        if copy or tuple(dl_device or self.__dlpack_device__()) != self.__dlpack_device__():
+            raise BufferError("a tensor is only lent as it is; copy or move it afterwards")
+        self._memory.read_on(stream)
+        dtype = self._memory.numpy_dtype
+        return _native.dlpack_capsule(
+            self._memory.owner,
+            self._memory.address,
+            _native.array(ctypes.c_int64, self._shape),
+            len(self._shape),
+            _native.array(ctypes.c_int32, self.__dlpack_device__()),
+            _native.array(ctypes.c_int32, (_DLPACK_KINDS[dtype.kind], 8 * dtype.itemsize)),
+            max_version is not None and max_version[0] >= 1,
+        )
+
+    def __repr__(self) -> str:
+        values = np.array2string(np.asarray(self.as_cpu()), threshold=50, edgeitems=2)
+        return (
+            f"{type(self).__name__}(\n{values},\n"
+            f"dtype={self.dtype}, layout={self._layout!r}, shape={self.shape()})"
+        )
+
+
+class TensorCPU(_Tensor):
+    """One array in host memory."""
+
+    @property
+    def __array_interface__(self) -> Dict[str, Any]:
+        return self._interface()
+
+    def __reduce__(self) -> Any:
+        return TensorCPU, (np.array(self), self._layout), {"_source": self._source}
+
+
+class TensorGPU(_Tensor):
+    """One array in GPU memory."""
+
+    _on_gpu = True
+
+    @property
+    def __cuda_array_interface__(self) -> Dict[str, Any]:
+        # A batch is complete on delivery, so there is no stream to wait for.
+        return {**self._interface(), "stream": None}
+
+    def device_id(self) -> int:
+        return self._memory.gpu_id
+
+
+class _TensorList(_Dense):
+    _shapes: List[_Shape]
+    _sources: Optional[List[str]] = None
+    _starts: Optional[List[int]] = None
+
+    def __init__(self, object: Any, layout: Optional[str] = None) -> None:
+        shape = self._borrow(object)
+        self._shapes = [shape[1:]] * shape[0]
+        self.set_layout(layout)
+
+    def _start(self, index: int) -> int:
+        if self._starts is None:
+            self._starts = [0, *itertools.accumulate(map(_volume, self._shapes))]
+        return self._starts[index] * int(self._memory.numpy_dtype.itemsize)
+
+    def _size(self) -> int:
+        return self._start(len(self))
+
+    def _source(self, index: int) -> str:
+        if isinstance(self._memory.owner, _memory.OwnedBatch):
+            return os.fsdecode(self._memory.owner.pointer.contents.sources[index])
+        return self._sources[index] if self._sources else ""
+
+    def _tensor(self, offset: int, shape: _Shape, layout: str, source: str = "") -> Any:
+        memory = self._memory._replace(address=self._memory.address + offset)
+        kind = TensorGPU if self._on_gpu else TensorCPU
+        return kind._make(_memory=memory, _shape=shape, _layout=layout, _source=source)
+
+    def __len__(self) -> int:
+        return len(self._shapes)
+
+    def __getitem__(self, index: int) -> Any:
+        index = range(len(self))[operator.index(index)]
+        return self._tensor(
+            self._start(index), self._shapes[index], self._layout, self._source(index)
+        )
+
+    def __iter__(self) -> Iterator[Any]:
+        return (self[index] for index in range(len(self)))
+
+    def shape(self) -> List[_Shape]:
+        return list(self._shapes)
+
+    def ndim(self) -> int:
+        return len(self._shapes[0]) if self._shapes else 0
+
+    def is_dense_tensor(self) -> bool:
+        """Whether all samples have one shape."""
+        return len(set(self._shapes)) == 1
+
+    def as_tensor(self) -> Any:
+        """The batch as one tensor, with the samples along its first axis."""
+        if not self.is_dense_tensor():
+            shapes = " and ".join(map(str, sorted(set(self._shapes))[:2]))
+            raise _native.StokerError(
+                f"the samples have different shapes, such as {shapes}, so they do not form one "
+                "tensor; resize, crop or pad them first"
+            )
+        return self._tensor(0, (len(self), *self._shapes[0]), self._layout and "N" + self._layout)
+
+    def as_reshaped_tensor(self, shape: Sequence[int]) -> Any:
+        if _volume(shape) * self._memory.numpy_dtype.itemsize != self._size():
+            raise ValueError(f"the batch's elements do not fill the shape {tuple(shape)}")
+        return self._tensor(0, tuple(shape), "")
+
+    def __repr__(self) -> str:
+        shapes = self._shapes[0] if self.is_dense_tensor() else "various"
+        return (
+            f"{type(self).__name__}(num_samples={len(self)}, dtype={self.dtype}, "
+            f"layout={self._layout!r}, shape={shapes})"
+        )
+
+
+class TensorListCPU(_TensorList):
+    """A batch in host memory, made from an array with the samples first or from a list of them."""
+
+    def __init__(self, object: Any, layout: Optional[str] = None) -> None:
+        if not isinstance(object, (list, tuple, TensorListCPU)):
+            super().__init__(object, layout)
+            return
+        samples = [np.asarray(sample) for sample in object]
+        if len({(sample.dtype, sample.ndim) for sample in samples}) != 1:
+            raise ValueError("a batch needs samples, all of one type and number of axes")
+        self._borrow(np.concatenate([sample.ravel() for sample in samples]))
+        self._shapes = [sample.shape for sample in samples]
+        if all(isinstance(sample, TensorCPU) for sample in object):
+            self._sources = [sample.source_info() for sample in object]
+            layout = layout or object[0].layout()
+        self.set_layout(layout)
+
+    def at(self, index: int) -> Any:
+        """One sample as a NumPy array."""
+        return np.asarray(self[index])
+
+    def as_array(self) -> Any:
+        """The batch as one NumPy array."""
+        return np.asarray(self.as_tensor())
+
+    def as_cpu(self) -> "TensorListCPU":
+        return self
+
+    def __reduce__(self) -> Any:
+        return TensorListCPU, (list(self),)
+
+
+class TensorListGPU(_TensorList):
+    """A batch in GPU memory."""
+
+    _on_gpu = True
+
+    def at(self, index: int) -> Any:
+        return self[index]
+
+    def as_cpu(self) -> TensorListCPU:
+        return TensorListCPU._make(
+            _memory=self._memory.on_host(self._size()),
+            _shapes=self._shapes,
+            _layout=self._layout,
+            _sources=[self._source(index) for index in range(len(self))],
+        )
+
+    def device_id(self) -> int:
+        return self._memory.gpu_id
+
+
+def _adopt(pointer: Any) -> Any:
+    """Takes over a stoker_batch."""
+    owner, batch = _memory.OwnedBatch(pointer), pointer.contents
+    extents = batch.shapes[: batch.count * batch.ndim]
+    shapes = list(zip(*[iter(extents)] * batch.ndim)) if batch.ndim else [()] * batch.count
+    return (TensorListGPU if batch.gpu_id >= 0 else TensorListCPU)._make(
+        _memory=Memory(owner, batch.data, types.DALIDataType(batch.dtype), batch.gpu_id),
+        _shapes=shapes,
+        _layout=batch.layout.decode(),
+    )

@@ -80,7 +80,10 @@ class BatchInfo(NamedTuple):
 
 
 # By DALIDataType.
-_NUMPY_TYPES = [np.dtype(code) for code in ["u1", "u2", "u4", "u8", "i1", "i2", "i4", "i8", "f2", "f4", "f8", "?"]]
+_NUMPY_TYPES = [
+    np.dtype(code)
+    for code in ["u1", "u2", "u4", "u8", "i1", "i2", "i4", "i8", "f2", "f4", "f8", "?"]
+]
 
 
 def to_numpy_type(dali_type: DALIDataType) -> Any:

@@ -1,0 +1,53 @@
+import ctypes
+import os
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+import support
+
+# A seeded run, so that a failure in CI can be repeated.
+settings.register_profile(
+    "stoker",
+    derandomize=True,
+    deadline=None,
+    database=None,
+    suppress_health_check=list(HealthCheck),
+)
+settings.load_profile("stoker")
+
+if not support.HAS_REAL_GPU:
+    # The engine's dlopen of libcuda.so.1 then finds this one already loaded.
+    ctypes.CDLL(str(support.STANDIN / "libcuda.so.1"))
+os.environ["STOKER_DEVICE"] = "gpu"
+
+
+@pytest.fixture(params=["cpu", "gpu"])
+def device(request):
+    return request.param
+
+
+@pytest.fixture(scope="session")
+def photo_root(tmp_path_factory):
+    """Made-up photos of many kinds, in three classes."""
+    root = tmp_path_factory.mktemp("photos")
+    for index in range(18):
+        pixels = support.photo(230 + 31 * index, 520 - 17 * index, seed=index)
+        options = [
+            {"subsampling": 0},
+            {"subsampling": 1, "quality": 60},
+            {"subsampling": 2, "optimize": True},
+            {"subsampling": 2, "restart_marker_blocks": 7},
+            {"progressive": True},
+            {"format": "PNG"},
+        ][index % 6]
+        path = root / "abc"[index % 3] / f"{index:02}.{'png' if 'format' in options else 'jpg'}"
+        path.parent.mkdir(exist_ok=True)
+        path.write_bytes(support.encode(pixels[..., 0] if index == 8 else pixels, **options))
+    return root
+
+
+@pytest.fixture(scope="session", params=["made up", *["imagenet"] * support.IMAGENET.is_dir()])
+def dataset(request, photo_root):
+    """The made-up photos, and also real ones where they lie beside the checkout."""
+    return support.IMAGENET if request.param == "imagenet" else photo_root

@@ -1,0 +1,121 @@
+import numpy as np
+import pytest
+
+import stoker
+from stoker import Pipeline, fn, ops, types
+from support import arrays, assert_same, make_pipeline, photo, run_batches
+
+
+def numbers(batch):
+    return batch.as_cpu().as_array().tolist()
+
+
+def epoch(pipe):
+    found = []
+    with pytest.raises(StopIteration):
+        while True:
+            found.append(numbers(pipe.run()[0]))
+    pipe.reset()
+    return found
+
+
+def test_fed_batches_are_copied_and_may_differ_in_size(device):
+    def graph():
+        return fn.external_source(name="x", device=device), fn.random.uniform()
+
+    pipe = make_pipeline(graph, 3)
+    data = np.int16([[1, 2], [3, 4], [5, 6]])
+    pipe.feed_input("x", data, layout="A")
+    pipe.feed_input("x", [data[:, 0]])
+    data[:] = 0
+    first, second = pipe.run(), pipe.run()
+    assert (numbers(first[0]), first[0].layout()) == ([[1, 2], [3, 4], [5, 6]], "A")
+    assert (numbers(second[0]), len(second[1])) == ([[1, 3, 5]], 1)
+    with pytest.raises(stoker.StokerError, match=r"named 'x'.*no data was fed"):
+        pipe.run()
+    assert numbers(pipe.run(x=np.int16([[9]]))[0]) == [[9]]
+
+
+def test_one_pipeline_feeds_another_on_its_device(device):
+    images = [photo(5, 6), photo(7, 4)]
+    (batch,) = run_batches(fn.flip, images, device=device)
+    pipe = make_pipeline(lambda: fn.flip(fn.external_source(name="x", device=device)), 2)
+    assert_same(arrays(pipe.run(x=batch)[0]), images)
+
+
+def test_iter_setup_feeds_each_scheduled_batch():
+    class Counting(Pipeline):
+        count = 0
+
+        def define_graph(self):
+            self.source = ops.ExternalSource()()
+            return self.source
+
+        def iter_setup(self):
+            self.count += 1
+            if self.count % 4 == 0:
+                raise StopIteration
+            self.feed_input(self.source, [np.int32(self.count)])
+
+    pipe = Counting(1, 1, None)
+    assert [epoch(pipe), epoch(pipe)] == [[[1], [2], [3]], [[5], [6], [7]]]
+
+
+def test_repeat_last():
+    pipe = make_pipeline(lambda: fn.external_source(name="x", repeat_last=True), 1)
+    pipe.feed_input("x", np.int32([4]))
+    assert [numbers(pipe.run()[0]) for _ in range(4)] == [[4]] * 4
+
+
+def two_batches():
+    yield np.int32([1, 2])
+    yield np.int32([3])
+
+
+@pytest.mark.parametrize("source", [two_batches, list(two_batches())])
+def test_cycling(source):
+    def pipe(cycle):
+        return make_pipeline(lambda: fn.external_source(source, cycle=cycle), 2)
+
+    raising, once, quiet = pipe("raise"), pipe(None), pipe(True)
+    assert [epoch(raising), epoch(raising)] == [[[1, 2], [3]]] * 2
+    assert [epoch(once), epoch(once)] == [[[1, 2], [3]], []]
+    assert [numbers(quiet.run()[0]) for _ in range(3)] == [[1, 2], [3], [1, 2]]
+
+
+def test_a_callable_is_told_the_sample_and_may_have_several_outputs():
+    def source(info):
+        if info.idx_in_epoch == 5:
+            raise StopIteration
+        return np.int32(info), np.uint8([0])
+
+    def graph():
+        return fn.external_source(source, 2, batch=False, dtype=[types.INT32, types.UINT8])[0]
+
+    pipe = make_pipeline(graph, 2)
+    assert epoch(pipe) == [[[0, 0, 0, 0], [1, 1, 0, 0]], [[2, 0, 1, 0], [3, 1, 1, 0]]]
+    assert epoch(pipe)[0] == [[0, 0, 0, 1], [1, 1, 0, 1]]
+
+
+@pytest.mark.parametrize(
+    ("arguments", "data", "complaint"),
+    [
+        ({}, np.zeros(3), "fed 3 samples, but a batch has from 1 to 2"),
+        ({"dtype": types.UINT8}, np.zeros(2), "fed FLOAT64, but its 'dtype' is UINT8"),
+        ({"ndim": 2}, np.zeros((2, 2)), "its 'ndim' is 2"),
+        ({"layout": "HWC"}, np.zeros((2, 2)), "layout 'HWC' does not fit"),
+        ({}, [np.zeros(2), np.zeros((2, 2))], "must agree"),
+        ({}, np.array(["a"]), "must be numeric"),
+    ],
+)
+def test_unfit_data_is_refused(arguments, data, complaint):
+    pipe = make_pipeline(lambda: fn.external_source(name="x", **arguments), 2)
+    with pytest.raises((stoker.StokerError, TypeError, ValueError), match=complaint):
+        pipe.feed_input("x", data)
+
+
+def test_sources_must_agree_on_the_batch_size_and_stay_in_step_after_they_did_not():
+    pipe = make_pipeline(lambda: [fn.external_source(name=name) for name in "ab"], 2)
+    with pytest.raises(stoker.StokerError, match="fed 1 samples, but another source 2"):
+        pipe.run(a=np.int8([1, 2]), b=np.int8([3]))
+    assert list(map(numbers, pipe.run(a=np.int8([4]), b=np.int8([5])))) == [[4], [5]]

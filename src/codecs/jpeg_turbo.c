@@ -66,7 +66,7 @@ static J_COLOR_SPACE choose_color_space(J_COLOR_SPACE stored, sk_color color) {
 
 /* Adobe stores inks inverted, so a primary is its ink's value scaled by that of black. */
 static int from_ink(int ink, int black) {
-    return black - ((255 - ink) * black >> 8);
+    return ink * black / 255;
 }
 
 static void store_row(const sk_canvas *canvas, J_COLOR_SPACE space, const uint8_t *in,

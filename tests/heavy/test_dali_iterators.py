@@ -40,7 +40,7 @@ def three_epochs(library, graphs, batch_size, policy, manual_reset=False, **argu
 
 
 @pytest.mark.parametrize("policy", POLICIES)
-@pytest.mark.parametrize(("pad", "stick"), itertools.product([False, True], repeat=2))
+@pytest.mark.parametrize(("pad", "stick"), list(itertools.product([False, True], repeat=2)))
 def test_readers(files, policy, pad, stick):
     resets = itertools.cycle([{"auto_reset": True}, {"manual_reset": True}, {}, {}])
     for count, batch_size, shards in itertools.product(

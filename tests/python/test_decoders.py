@@ -54,8 +54,8 @@ def test_unusual_jpegs_decode_as_in_pillow(device):
     files = [encode(cmyk), encode(photo(40, 40), keep_rgb=True), *(p.read_bytes() for p in paths)]
     wholes = decode(files, device)
     for file, whole in zip(files, wholes):
-        # Inks are converted as in DALI, which rounds up.
-        slack = 2 if Image.open(io.BytesIO(file)).mode == "CMYK" else 0
+        # Inks are converted as in DALI, which rounds down.
+        slack = 1 if Image.open(io.BytesIO(file)).mode == "CMYK" else 0
         assert np.abs(whole.astype(int) - pillow_decode(file)).max() <= slack
     for seed in range(3):
         assert_windows_match(files, wholes, device, seed)

@@ -97,10 +97,10 @@ SK_INLINE void reject(const sk_jpeg_job *job) {
 
 /* Another block may reject the image at any time, so one thread looks for all. */
 SK_INLINE bool is_stopped(const sk_jpeg_job *job) {
-    SK_SHARED uint32_t stop[2];
+    SK_SHARED uint32_t stop;
     SK_EACH_THREAD (t) {
         if (t == 0)
-            stop[0] = job->findings->stop;
+            stop = job->findings->stop;
     }
-    return stop[0] != 0;
+    return stop != 0;
 }

@@ -105,28 +105,28 @@ SK_INLINE uint32_t slice_count(const sk_jpeg_job *job) {
  * from their neighbours. Listing them first keeps the few that are left in few warps. */
 SK_INLINE bool settle(const sk_jpeg_job *job, const uint16_t *lookup, uint32_t first,
                       uint32_t end) {
-    SK_SHARED uint32_t numbers[SK_BLOCK_THREADS], entries[SK_BLOCK_THREADS], found[2];
+    SK_SHARED uint32_t numbers[SK_BLOCK_THREADS], entries[SK_BLOCK_THREADS], found;
     for (int round = 0; round < MOST_ROUNDS; round++) {
         SK_EACH_THREAD (t) {
             if (t == 0)
-                found[0] = 0;
+                found = 0;
         }
         SK_EACH_THREAD (t) {
             for (uint32_t i = first + 1 + t; i < end; i += SK_BLOCK_THREADS) {
                 uint32_t entry = job->slices[i - 1].exit;
                 if (entry == job->slices[i].entry)
                     continue;
-                uint32_t place = sk_atomic_add(found, 1);
+                uint32_t place = sk_atomic_add(&found, 1);
                 if (place < SK_BLOCK_THREADS) {
                     numbers[place] = i;
                     entries[place] = entry;
                 }
             }
         }
-        if (found[0] == 0)
+        if (found == 0)
             return true;
         SK_EACH_THREAD (t) {
-            if ((uint32_t)t < found[0])
+            if ((uint32_t)t < found)
                 parse_from(job, lookup, numbers[t], entries[t]);
         }
     }

@@ -13,10 +13,17 @@
 
 #ifdef __CUDA__
 
-#define SK_SHARED static __attribute__((shared, aligned(16)))
+/* clang 14 believes that __syncthreads() cannot touch a static variable whose address stays in the
+ * file, and moves loads across it. It assumes nothing of assembly. */
+SK_INLINE void sk_barrier(void) {
+    __asm__ volatile("bar.sync 0;" ::: "memory");
+}
+
+/* `used` keeps it from reasoning about the variable's values as if there were one thread. */
+#define SK_SHARED static __attribute__((shared, used, aligned(16)))
 #define SK_EACH_THREAD(t)                                                                          \
-    for (int t = (__syncthreads(), __nvvm_read_ptx_sreg_tid_x()), t##_pending = 1; t##_pending;    \
-         t##_pending = (__syncthreads(), 0))
+    for (int t = (sk_barrier(), __nvvm_read_ptx_sreg_tid_x()), t##_pending = 1; t##_pending;       \
+         t##_pending = (sk_barrier(), 0))
 #define SK_ENTRY(name)                                                                             \
     extern "C" __attribute__((global, launch_bounds(SK_BLOCK_THREADS))) void name(sk_grid grid)
 #define SK_BLOCK_NUMBER __nvvm_read_ptx_sreg_ctaid_x()

@@ -1,9 +1,10 @@
+import itertools
 from typing import Any, Dict, List, Optional, Sequence, Union
 
 from ..._native import StokerError
 from ...pipeline import Pipeline
 from ..base_iterator import LastBatchPolicy, _DaliBaseIterator
-from ._tensors import to_torch
+from ._tensors import declare_current_stream, to_torch
 
 
 class DALIGenericIterator(_DaliBaseIterator):
@@ -45,15 +46,16 @@ class DALIGenericIterator(_DaliBaseIterator):
             prepare_first_batch,
         )
         self._first_batch: Optional[List[Dict[str, Any]]] = None
+        self._first_outputs: Sequence[Any] = ()
         if prepare_first_batch:
             try:
-                self._first_batch = DALIGenericIterator.__next__(self)
+                self._first_outputs = self._next_outputs()
             except StopIteration:
                 raise StokerError(
                     "the first epoch has no batch: the source is empty, or LastBatchPolicy.DROP "
                     "meets a shard that is smaller than the batch size"
                 ) from None
-            self._ever_consumed = False
+            self._first_batch = self._name_all(self._first_outputs)
 
     def _name_outputs(self, outputs: Sequence[Any], limit: Optional[int]) -> Dict[str, Any]:
         if len(outputs) != len(self.output_map):
@@ -66,13 +68,19 @@ class DALIGenericIterator(_DaliBaseIterator):
             for name, batch in zip(self.output_map, outputs)
         }
 
+    def _name_all(self, outputs: Sequence[Any]) -> List[Dict[str, Any]]:
+        return [self._name_outputs(*each) for each in zip(outputs, self._sample_limits())]
+
     def __next__(self) -> List[Dict[str, Any]]:
         self._ever_consumed = True
-        if self._first_batch is not None:
-            batch, self._first_batch = self._first_batch, None
-            return batch
-        outputs = self._next_outputs()
-        return [self._name_outputs(*each) for each in zip(outputs, self._sample_limits())]
+        first, self._first_batch = self._first_batch, None
+        outputs, self._first_outputs = self._first_outputs, ()
+        if first is None:
+            return self._name_all(self._next_outputs())
+        # It was fetched earlier, perhaps under another stream.
+        for batch in itertools.chain(*outputs):
+            declare_current_stream(batch)
+        return first
 
 
 class DALIClassificationIterator(DALIGenericIterator):

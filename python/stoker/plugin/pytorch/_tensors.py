@@ -7,13 +7,19 @@ import torch.utils.dlpack
 from ... import _memory, tensors
 
 
+def declare_current_stream(data: Any) -> None:
+    """Keeps the memory from reuse until PyTorch's current stream is done with it."""
+    if data._memory.gpu_id >= 0:
+        data._memory.read_on(torch.cuda.current_stream(data.device_id()).cuda_stream)
+
+
 def to_torch(data: Any) -> Any:
     """Shows a tensor, or a batch of one shape, to PyTorch for use on its current stream."""
     tensor = data.as_tensor() if isinstance(data, tensors._TensorList) else data
     if isinstance(tensor, tensors.TensorCPU):
         return torch.from_numpy(np.asarray(tensor))
-    stream = torch.cuda.current_stream(tensor.device_id()).cuda_stream
-    return torch.utils.dlpack.from_dlpack(tensor.__dlpack__(stream))
+    declare_current_stream(tensor)
+    return torch.utils.dlpack.from_dlpack(tensor.__dlpack__())
 
 
 def feed_ndarray(dali_tensor: Any, arr: Any, cuda_stream: Any = None) -> Any:

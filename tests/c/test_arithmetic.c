@@ -1,0 +1,86 @@
+#include <math.h>
+#include <stdlib.h>
+
+#include "base/random.h"
+#include "kernels/element.h"
+#include "kernels/filter.h"
+#include "support/check.h"
+
+static void a_permutation_has_every_index_once(void **state) {
+    (void)state;
+    for (uint64_t count = 1; count < 5000; count = count * 3 / 2 + 1) {
+        static int seen[5000];
+        for (uint64_t i = 0; i < count; i++) {
+            uint64_t image = sk_permute(count, i, count);
+            assert_true(image < count && seen[image] != (int)count);
+            seen[image] = (int)count;
+        }
+    }
+}
+
+static void all_orders_of_four_are_about_as_likely(void **state) {
+    (void)state;
+    int counts[256] = {0}, orders = 0;
+    for (uint64_t epoch = 0; epoch < 24000; epoch++) {
+        uint64_t order = 0;
+        for (uint64_t i = 0; i < 4; i++)
+            order = order * 4 + sk_permute(sk_random_stream(7, epoch), i, 4);
+        counts[order]++;
+    }
+    for (int order = 0; order < 256; order++) {
+        orders += counts[order] > 0;
+        if (counts[order])
+            assert_in_range(counts[order], 880, 1120);
+    }
+    assert_int_equal(orders, 24);
+}
+
+static void halves_survive_the_trip_and_ties_go_to_even(void **state) {
+    (void)state;
+    for (uint16_t half = 0; half < 0x7bff; half++) {
+        float value = sk_half_to_float(half), next = sk_half_to_float(half + 1);
+        assert_int_equal(sk_float_to_half(value), half);
+        assert_int_equal(sk_float_to_half(-value), half | 0x8000);
+        assert_int_equal(sk_float_to_half((value + next) / 2), half + (half & 1));
+    }
+    assert_true(sk_half_to_float(0x3c00) == 1 && isinf(sk_half_to_float(sk_float_to_half(1e9f))));
+    assert_true(isnan(sk_half_to_float(sk_float_to_half(NAN))));
+}
+
+static void elementary_functions_are_as_close_as_they_claim(void **state) {
+    (void)state;
+    for (int step = -8000; step <= 8000; step++) {
+        float x = (float)step / 1000;
+        assert_true(fabs(sk_exp(x) / exp((double)x) - 1) < 4e-6);
+        assert_true(fabs(sk_sin_pi(x) - sin(M_PI * x)) < 3e-7);
+    }
+}
+
+static void weights_add_up_to_one_and_stay_inside(void **state) {
+    (void)state;
+    static int16_t weights[4096];
+    for (int trial = 0; trial < 3000; trial++) {
+        sk_axis axis = {.origin = (float)random_between(-300, 3000) / 10,
+                        .scale = (float)random_between(-2000, 2000) / 100,
+                        .filter = (sk_filter)random_between(SK_TRIANGLE, SK_GAUSSIAN),
+                        .in_size = random_between(1, 300)};
+        axis.radius = 3 * fmaxf(fabsf(axis.scale), 1);
+        axis.taps = (int)ceilf(2 * axis.radius);
+        int start = sk_axis_weights(&axis, random_between(0, 30), weights), sum = 0;
+        for (int k = 0; k < sk_axis_span(&axis); k++)
+            sum += weights[k];
+        assert_int_equal(sum, 1 << SK_WEIGHT_BITS);
+        assert_in_range(start, 0, axis.in_size - sk_axis_span(&axis));
+    }
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(a_permutation_has_every_index_once),
+        cmocka_unit_test(all_orders_of_four_are_about_as_likely),
+        cmocka_unit_test(halves_survive_the_trip_and_ties_go_to_even),
+        cmocka_unit_test(elementary_functions_are_as_close_as_they_claim),
+        cmocka_unit_test(weights_add_up_to_one_and_stay_inside),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}

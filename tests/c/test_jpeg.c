@@ -1,0 +1,179 @@
+/* Every JPEG decoder against a plain, whole decode by libjpeg-turbo. */
+#include <stdlib.h>
+#include <string.h>
+
+#include "recipe/on_cpu.h"
+#include "recipe/on_gpu.h"
+#include "support/check.h"
+#include "support/jpeg_files.h"
+
+typedef struct bench {
+    sk_arena scratch;
+    sk_gpu *gpu;
+    sk_queue *queue;
+    sk_commands *commands;
+    sk_pool *pool;
+} bench;
+
+static int set_up(void **state) {
+    static bench self;
+    sk_arena_init(&self.scratch, 4096, NULL);
+    assert_succeeds(self.gpu = sk_gpu_open(0, &error));
+    assert_succeeds(self.queue = sk_queue_create(self.gpu, &error));
+    assert_succeeds(self.commands = sk_commands_create(self.queue, &error));
+    assert_succeeds(self.pool = sk_pool_create(self.gpu, 0, &error));
+    *state = &self;
+    return 0;
+}
+
+static int tear_down(void **state) {
+    bench *self = *state;
+    sk_pool_close(self->pool);
+    sk_commands_destroy(self->commands);
+    sk_queue_destroy(self->queue);
+    sk_arena_destroy(&self->scratch);
+    return 0;
+}
+
+/* Returns whether the GPU's decoder did it without the host's help. */
+static bool decode_on_gpu(bench *self, const sk_recipe *recipe, uint8_t *pixels) {
+    size_t bytes = sk_tensor_bytes(&recipe->result);
+    sk_buffer *out = sk_pool_take(self->pool, bytes, NULL, &error);
+    assert_succeeds(out);
+    sk_staged staged = {0};
+    do {
+        assert_succeeds(sk_recipe_stage(&staged, recipe, sk_buffer_data(out), self->commands,
+                                        &self->scratch, &error));
+        assert_succeeds(sk_recipes_launch(&staged, 1, self->commands, &error));
+        assert_succeeds(
+            sk_commands_download(self->commands, pixels, sk_buffer_data(out), bytes, &error));
+        assert_succeeds(sk_commands_submit(self->commands, &error));
+        assert_succeeds(sk_commands_finish(self->commands, &error));
+    } while (sk_recipes_need_retry(&staged, 1));
+    sk_commands_reset(self->commands);
+    sk_buffer_release(out);
+    return staged.file != NULL;
+}
+
+static sk_rect random_window(int width, int height) {
+    if (random_between(0, 3) == 0)
+        return (sk_rect){0, 0, width, height};
+    int x = random_between(0, width - 1), y = random_between(0, height - 1);
+    return (sk_rect){x, y, random_between(1, width - x), random_between(1, height - y)};
+}
+
+static void assert_window(const uint8_t *pixels, const uint8_t *whole, const sk_recipe *recipe) {
+    sk_rect window = recipe->canvas.window;
+    size_t channels = (size_t)recipe->canvas.channels, row = (size_t)window.width * channels;
+    for (size_t y = 0; y < (size_t)window.height; y++)
+        assert_memory_equal(pixels + y * row,
+                            whole + ((window.y + y) * recipe->image->width + window.x) * channels,
+                            row);
+}
+
+/* A sound file must not need the fallback, which would hide any fault. */
+static void check_file(bench *self, jpeg_file file, bool sound) {
+    sk_image image;
+    assert_succeeds(sk_image_open(&image, file.bytes, file.size, &error));
+    sk_color color = (sk_color)SK_MAX(random_between(-3, SK_GRAY), SK_RGB);
+    sk_rect window = random_window(image.width, image.height);
+    sk_recipe recipe;
+    sk_recipe_start(&recipe, &(sk_tensor){0});
+    sk_recipe_decode(&recipe, &image, color);
+    sk_recipe_crop(&recipe, 0, window.y, window.height);
+    sk_recipe_crop(&recipe, 1, window.x, window.width);
+    sk_recipe_narrow(&recipe);
+
+    size_t bytes = sk_tensor_bytes(&recipe.result);
+    uint8_t *whole = decode_plainly(file, color), *pixels = random_memory(bytes);
+    for (int tier = 0; sk_kernels_available(tier); tier++) {
+        sk_kernels kernels;
+        assert_succeeds(sk_kernels_choose(&kernels, sk_kernels_available(tier), &error));
+        assert_succeeds(sk_recipe_run(&recipe, pixels, &kernels, &self->scratch, &error));
+        assert_window(pixels, whole, &recipe);
+        memset(pixels, 0x5a, bytes);
+    }
+    bool unaided = decode_on_gpu(self, &recipe, pixels);
+    assert_window(pixels, whole, &recipe);
+    if (sound)
+        assert_int_equal(unaided, image.baseline);
+    sk_arena_reset(&self->scratch);
+    free(pixels);
+    free(whole);
+}
+
+static jpeg_settings random_settings(int longest_side) {
+    static const int samplings[][3][2] = {
+        {{1, 1}, {1, 1}, {1, 1}}, {{2, 2}, {1, 1}, {1, 1}}, {{2, 2}, {1, 1}, {1, 1}},
+        {{2, 1}, {1, 1}, {1, 1}}, {{1, 2}, {1, 1}, {1, 1}}, {{4, 1}, {1, 1}, {1, 1}},
+        {{4, 2}, {1, 1}, {1, 1}}, {{3, 1}, {1, 1}, {1, 1}}, {{2, 2}, {2, 1}, {1, 2}},
+        {{1, 1}, {2, 2}, {1, 1}}, {{1, 2}, {1, 2}, {1, 2}}, {{1, 4}, {1, 2}, {1, 1}},
+    };
+    jpeg_settings settings = {
+        .width = random_between(1, random_between(0, 5) ? longest_side : 8),
+        .height = random_between(1, longest_side),
+        .components = random_between(0, 5) ? 3 : 1,
+        .quality = random_between(0, 1) ? random_between(85, 100) : random_between(5, 100),
+        .restart_interval = random_between(0, 2) ? 0 : random_between(1, 40),
+        .optimized = random_between(0, 1),
+        .shared_tables = random_between(0, 4) == 0,
+        .content = (picture)SK_MAX(random_between(-2, HALF_BLANK), PHOTO),
+    };
+    memcpy(settings.sampling, samplings[random_between(0, SK_COUNT(samplings) - 1)],
+           sizeof settings.sampling);
+    return settings;
+}
+
+/* STOKER_TEST_PERCENT shortens or lengthens the run, as under a slow checker. */
+static int rounds(int usual) {
+    const char *percent = getenv("STOKER_TEST_PERCENT");
+    return percent ? SK_MAX(usual * (int)strtol(percent, NULL, 10) / 100, 1) : usual;
+}
+
+static void check_random_files(bench *self, int count, int longest_side, bool progressive) {
+    for (int i = 0; i < rounds(count); i++) {
+        jpeg_settings settings = random_settings(longest_side);
+        settings.progressive = progressive;
+        jpeg_file file = make_jpeg(settings);
+        check_file(self, file, true);
+        free(file.bytes);
+    }
+}
+
+static void small_files(void **state) {
+    check_random_files(*state, 1000, 100, false);
+}
+
+static void large_files(void **state) {
+    check_random_files(*state, 100, 900, false);
+}
+
+static void progressive_files(void **state) {
+    check_random_files(*state, 200, 100, true);
+}
+
+static void damaged_scans(void **state) {
+    for (int i = 0; i < rounds(400); i++) {
+        jpeg_file file = make_jpeg(random_settings(i % 8 ? 100 : 400));
+        sk_image image;
+        assert_succeeds(sk_image_open(&image, file.bytes, file.size, &error));
+        /* Stray markers stay restart markers: at others libjpeg-turbo may refuse the file. */
+        size_t at = (size_t)random_between((int)image.layout.scan_offset, (int)file.size - 3);
+        if (file.bytes[at - 1] == 0xff)
+            file.bytes[at] = (uint8_t)random_between(0xd0, 0xd7);
+        else
+            file.bytes[at] = (uint8_t)random_between(0, 0xfe);
+        check_file(*state, file, false);
+        free(file.bytes);
+    }
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(small_files),
+        cmocka_unit_test(large_files),
+        cmocka_unit_test(progressive_files),
+        cmocka_unit_test(damaged_scans),
+    };
+    return cmocka_run_group_tests(tests, set_up, tear_down);
+}

@@ -1,0 +1,77 @@
+"""The package as users get it: in a clean environment, far from the checkout."""
+
+import os
+import re
+import subprocess
+import sys
+import zipfile
+
+import pytest
+
+from support import ROOT
+
+JOB = """
+import sys
+import stoker.as_dali
+from nvidia.dali import fn, pipeline_def
+
+@pipeline_def(batch_size=4, num_threads=2, device_id=0)
+def job():
+    files, labels = fn.readers.file(file_root=sys.argv[1], random_shuffle=True)
+    images = fn.resize(fn.decoders.image_random_crop(files, device="mixed"), size=[224, 224])
+    return fn.crop_mirror_normalize(images, mirror=fn.random.coin_flip()), labels
+
+print(job().run()[0].as_cpu().as_array().shape, stoker.__file__.startswith(sys.prefix))
+print(*{line.split()[-1] for line in open("/proc/self/maps") if "libjpeg" in line})
+"""
+
+
+@pytest.fixture(scope="module")
+def wheel():
+    (path,) = (ROOT / "dist").glob("stoker-*.whl")
+    return path
+
+
+def output_of(*command, folder):
+    environment = {k: v for k, v in os.environ.items() if k != "PYTHONPATH"}
+    environment["STOKER_DEVICE"] = "cpu"
+    result = subprocess.run(command, cwd=folder, env=environment, capture_output=True, text=True)
+    assert result.returncode == 0, result.stdout + result.stderr
+    return result.stdout
+
+
+def run_installed(source, folder, photo_root):
+    """Returns the path of the libjpeg that the job used."""
+    output_of(sys.executable, "-m", "venv", folder, folder=folder)
+    output_of("bin/pip", "install", source, folder=folder)
+    shape, libjpeg = output_of("bin/python", "-c", JOB, photo_root, folder=folder).splitlines()
+    assert shape == "(4, 3, 224, 224) True"
+    bench = output_of("bin/stoker", "bench", photo_root, "--seconds", "0.1", folder=folder)
+    assert "images/s" in bench
+    return libjpeg
+
+
+def test_the_wheel_runs_the_job_with_its_own_codecs(wheel, tmp_path, photo_root):
+    assert run_installed(wheel, tmp_path, photo_root).startswith(str(tmp_path))
+
+
+def test_installing_from_git_runs_the_job(tmp_path, photo_root):
+    assert "libjpeg" in run_installed(f"git+{ROOT.as_uri()}", tmp_path, photo_root)
+
+
+def test_the_wheel_is_small_and_links_nothing_of_nvidias(wheel, tmp_path):
+    assert wheel.stat().st_size < 8e6 and "-py3-none-manylinux" in wheel.name
+    zipfile.ZipFile(wheel).extractall(tmp_path)
+    binaries = [*tmp_path.rglob("*.so*"), tmp_path / "stoker" / "bin" / "stoker"]
+    headers = output_of("readelf", "-d", *binaries, folder=tmp_path)
+    needed = set(re.findall(r"NEEDED.*\[(?:lib)?([a-z]+)", headers))
+    assert (
+        {"jpeg", "png"} <= needed <= {"jpeg", "png", "z", "stoker", "c", "m", "dl", "pthread", "ld"}
+    )
+
+
+def test_the_library_exports_its_header_and_nothing_else(wheel, tmp_path):
+    library = zipfile.ZipFile(wheel).extract("stoker/lib/libstoker.so", tmp_path)
+    exported = output_of("nm", "-D", "--defined-only", library, folder=tmp_path).split()[2::3]
+    header = (ROOT / "include" / "stoker" / "stoker.h").read_text()
+    assert set(exported) == set(re.findall(r"^STOKER_API [^(]*?(\w+)\(", header, re.M))

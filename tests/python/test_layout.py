@@ -1,0 +1,43 @@
+"""Rules about the source itself."""
+
+import ast
+import re
+
+import pytest
+
+from support import ROOT
+
+# Each folder may include only itself and those after it.
+LAYERS = [
+    "api",
+    "engine",
+    "ops",
+    "graph",
+    "recipe",
+    "formats",
+    "codecs",
+    "kernels",
+    "device",
+    "base",
+]
+
+
+def included_folders(layer):
+    files = [path for path in (ROOT / "src" / layer).rglob("*") if path.is_file()]
+    return {name for path in files for name in re.findall(r'#include "(\w+)/', path.read_text())}
+
+
+@pytest.mark.parametrize("layer", LAYERS)
+def test_layers_only_look_down(layer):
+    assert included_folders(layer) <= {*LAYERS[LAYERS.index(layer) :], "stoker"}
+
+
+def test_the_command_uses_only_the_public_header():
+    assert included_folders("cli") == {"cli", "stoker"}
+
+
+def test_the_package_has_the_syntax_of_python_3_6():
+    sources = list((ROOT / "python").rglob("*.py"))
+    assert sources
+    for path in sources:
+        ast.parse(path.read_text(), path, feature_version=(3, 6))

@@ -9,5 +9,5 @@ static inline stoker_status sk_conclude(bool outcome, const stoker_error *inner,
         return STOKER_OK;
     if (error)
         *error = *inner;
-    return inner->status;
+    return inner->status; // NOLINT(clang-analyzer-core.uninitialized.UndefReturn): set on failure
 }

@@ -55,8 +55,9 @@ sk_color sk_image_color(const sk_image *image, sk_color color) {
     return image->channels == 1 ? SK_GRAY : SK_RGB;
 }
 
-bool sk_image_decode(const sk_image *image, const sk_canvas *canvas, sk_arena *scratch,
-                     stoker_error *error) {
-    return image->format == SK_JPEG ? sk_jpeg_turbo_decode(image, canvas, scratch, error)
-                                    : sk_png_decode(image, canvas, scratch, error);
+bool sk_image_decode(const sk_decoding *decoding) {
+    if (decoding->image->format == SK_PNG)
+        return sk_png_decode(decoding);
+    return (decoding->image->baseline && sk_jpeg_baseline_decode(decoding)) ||
+           sk_jpeg_turbo_decode(decoding);
 }

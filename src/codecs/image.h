@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/arena.h"
-#include "kernels/jpeg_layout.h"
+#include "kernels/table.h"
 
 typedef enum sk_image_format {
     SK_JPEG,
@@ -29,9 +29,33 @@ int sk_image_channels(const sk_image *image, sk_color color);
 /* Replaces SK_AS_STORED by SK_GRAY or SK_RGB. With four channels, alpha follows the RGB. */
 sk_color sk_image_color(const sk_image *image, sk_color color);
 
+/* One image's decoding. */
+typedef struct sk_decoding {
+    const sk_image *image;
+    sk_canvas canvas;
+    /* If set, the canvas is a ring of `ring_rows` rows, and this is told how many rows of the window
+     * are complete after each. It may see the count start over, with the same pixels. */
+    void (*consume)(void *consumer, int rows);
+    void *consumer;
+    int ring_rows;
+    const sk_kernels *kernels;
+    sk_arena *scratch;
+    stoker_error *error;
+} sk_decoding;
+
 /* Decodes the canvas's window, to the same pixels as a whole decode has there. */
-bool sk_image_decode(const sk_image *image, const sk_canvas *canvas, sk_arena *scratch,
-                     stoker_error *error);
+bool sk_image_decode(const sk_decoding *decoding);
+
+/* For the codecs, which fill the window's rows from the top. */
+SK_INLINE uint8_t *sk_decoding_row(const sk_decoding *decoding, int y) {
+    const sk_canvas *canvas = &decoding->canvas;
+    return canvas->pixels + (decoding->consume ? y % decoding->ring_rows : y) * canvas->row_stride;
+}
+
+SK_INLINE void sk_decoding_row_done(const sk_decoding *decoding, int y) {
+    if (decoding->consume)
+        decoding->consume(decoding->consumer, y + 1);
+}
 
 SK_INLINE unsigned sk_big_endian16(const uint8_t *bytes) {
     return (unsigned)bytes[0] << 8 | bytes[1];

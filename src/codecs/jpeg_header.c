@@ -23,6 +23,7 @@ enum {
     APP15 = 0xef,
     COM = 0xfe,
     LONGEST_SIDE = 65500,
+    LARGEST_BASELINE_FILE = 1 << 28, /* the decoders count bits in 32-bit numbers */
 };
 
 typedef struct segment {
@@ -161,6 +162,17 @@ static sk_upsampling choose_upsampling(const sk_plane *plane) {
     return SK_UPSAMPLE_REPEAT;
 }
 
+/* A parser that is wrong about its place in the MCU finds out only by meeting the wrong table. When
+ * all blocks use the same tables it never would, but then the place does not matter. */
+static bool shares_tables(const sk_jpeg_layout *layout) {
+    const sk_jpeg_component *components = layout->components;
+    for (int c = 1; c < layout->component_count; c++)
+        if (components[c].dc_table != components[0].dc_table ||
+            components[c].ac_table != components[0].ac_table)
+            return false;
+    return true;
+}
+
 static bool lay_out_mcus(sk_image *image) {
     sk_jpeg_layout *layout = &image->layout;
     int across = 1, down = 1;
@@ -186,7 +198,10 @@ static bool lay_out_mcus(sk_image *image) {
         plane->height = SK_DIV_UP(image->height, plane->factor_y);
         plane->upsampling = choose_upsampling(plane);
     }
-    return layout->mcu_blocks <= SK_JPEG_MAX_MCU_BLOCKS;
+    layout->table_period = shares_tables(layout) ? 1 : layout->mcu_blocks;
+    /* A block takes at least two bits, so a header cannot claim much more than its file holds. */
+    size_t blocks = (size_t)layout->mcus_across * layout->mcus_down * layout->mcu_blocks;
+    return layout->mcu_blocks <= SK_JPEG_MAX_MCU_BLOCKS && blocks <= image->size * 4;
 }
 
 /* True for one sequential scan that holds the whole image. */
@@ -206,7 +221,7 @@ static bool read_scan(parser *self, segment scan) {
 }
 
 bool sk_jpeg_open(sk_image *image, stoker_error *error) {
-    parser self = {.image = image, .plain = image->size <= UINT32_MAX, .adobe_transform = -1};
+    parser self = {.image = image, .plain = image->size <= LARGEST_BASELINE_FILE, .adobe_transform = -1};
     const uint8_t *bytes = image->bytes;
     image->format = SK_JPEG;
     for (size_t at = 2; at + 4 <= image->size;) {
@@ -251,7 +266,7 @@ static void fit_axis(int first, int count, int factor, bool interpolates, int si
 void sk_jpeg_fit_window(sk_jpeg_layout *layout, const sk_canvas *canvas) {
     sk_rect window = canvas->window;
     layout->needed_components = canvas->color == SK_GRAY ? 1 : layout->component_count;
-    layout->needed_mcus = 0;
+    int left = layout->mcus_across, top = layout->mcus_down, right = 0, bottom = 0;
     for (int c = 0; c < layout->needed_components; c++) {
         sk_jpeg_component *component = &layout->components[c];
         sk_plane *plane = &component->plane;
@@ -264,8 +279,11 @@ void sk_jpeg_fit_window(sk_jpeg_layout *layout, const sk_canvas *canvas) {
         plane->left = blocks->x * 8;
         plane->top = blocks->y * 8;
         plane->stride = blocks->width * 8;
-        int last_mcu = (blocks->y + blocks->height - 1) / component->down * layout->mcus_across +
-                       (blocks->x + blocks->width - 1) / component->across;
-        layout->needed_mcus = SK_MAX(layout->needed_mcus, last_mcu + 1);
+        left = SK_MIN(left, blocks->x / component->across);
+        top = SK_MIN(top, blocks->y / component->down);
+        right = SK_MAX(right, SK_DIV_UP(blocks->x + blocks->width, component->across));
+        bottom = SK_MAX(bottom, SK_DIV_UP(blocks->y + blocks->height, component->down));
     }
+    layout->mcus = (sk_rect){left, top, right - left, bottom - top};
+    layout->needed_mcus = (bottom - 1) * layout->mcus_across + right;
 }

@@ -85,8 +85,9 @@ static void store_row(const sk_canvas *canvas, J_COLOR_SPACE space, const uint8_
     }
 }
 
-static bool read_window(decoder *self, const sk_image *image, const sk_canvas *canvas,
-                        sk_arena *scratch) {
+static bool read_window(decoder *self, const sk_decoding *decoding) {
+    const sk_image *image = decoding->image;
+    const sk_canvas *canvas = &decoding->canvas;
     struct jpeg_decompress_struct *jpeg = &self->jpeg;
     jpeg_create_decompress(jpeg);
     jpeg->progress = &self->progress;
@@ -104,7 +105,7 @@ static bool read_window(decoder *self, const sk_image *image, const sk_canvas *c
     if (jpeg->progressive_mode)
         left = 0, width = jpeg->output_width;
     jpeg_crop_scanline(jpeg, &left, &width);
-    uint8_t *row = sk_arena_take(scratch, (size_t)width * 4 + SK_ALIGNMENT, self->error);
+    uint8_t *row = sk_arena_take(decoding->scratch, (size_t)width * 4 + SK_ALIGNMENT, self->error);
     if (!row)
         return false;
 
@@ -114,7 +115,8 @@ static bool read_window(decoder *self, const sk_image *image, const sk_canvas *c
         jpeg_read_scanlines(jpeg, &row, 1);
         store_row(canvas, jpeg->out_color_space,
                   row + (size_t)(window.x - left) * (size_t)jpeg->output_components,
-                  canvas->pixels + y * canvas->row_stride);
+                  sk_decoding_row(decoding, y));
+        sk_decoding_row_done(decoding, y);
     }
     /* Whether a file is cut short must not depend on the window. */
     if (!sk_jpeg_has_end_marker(image))
@@ -123,21 +125,19 @@ static bool read_window(decoder *self, const sk_image *image, const sk_canvas *c
     return true;
 }
 
-static bool read_guarded(decoder *self, const sk_image *image, const sk_canvas *canvas,
-                         sk_arena *scratch) {
+static bool read_guarded(decoder *self, const sk_decoding *decoding) {
     if (setjmp(self->escape))
         return false;
-    return read_window(self, image, canvas, scratch);
+    return read_window(self, decoding);
 }
 
-bool sk_jpeg_turbo_decode(const sk_image *image, const sk_canvas *canvas, sk_arena *scratch,
-                          stoker_error *error) {
-    decoder self = {.error = error, .progress.progress_monitor = on_progress};
+bool sk_jpeg_turbo_decode(const sk_decoding *decoding) {
+    decoder self = {.error = decoding->error, .progress.progress_monitor = on_progress};
     self.jpeg.err = jpeg_std_error(&self.handlers);
     self.jpeg.client_data = &self;
     self.handlers.error_exit = on_error;
     self.handlers.emit_message = on_message;
-    bool decoded = read_guarded(&self, image, canvas, scratch);
+    bool decoded = read_guarded(&self, decoding);
     jpeg_destroy_decompress(&self.jpeg);
     return decoded;
 }

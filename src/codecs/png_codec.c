@@ -83,9 +83,9 @@ static void store_row(const sk_canvas *canvas, const uint8_t *in, int in_channel
     }
 }
 
-static bool read_window(png_structp png, png_infop info, const sk_canvas *canvas,
-                        sk_arena *scratch) {
+static bool read_window(png_structp png, png_infop info, const sk_decoding *decoding) {
     decoder *self = png_get_io_ptr(png);
+    const sk_canvas *canvas = &decoding->canvas;
     png_read_info(png, info);
     png_set_expand(png);
     png_set_strip_16(png);
@@ -97,7 +97,7 @@ static bool read_window(png_structp png, png_infop info, const sk_canvas *canvas
     /* Interlaced rows build up over the passes, so the window's are kept. The first is a spare. */
     sk_rect window = canvas->window;
     size_t row_bytes = png_get_rowbytes(png, info), kept = passes > 1 ? (size_t)window.height : 0;
-    uint8_t *rows = sk_arena_take(scratch, (kept + 1) * row_bytes, self->error);
+    uint8_t *rows = sk_arena_take(decoding->scratch, (kept + 1) * row_bytes, self->error);
     if (!rows)
         return false;
     /* Rows below the window are read too: whether a file is sound must not depend on the window. */
@@ -106,28 +106,27 @@ static bool read_window(png_structp png, png_infop info, const sk_canvas *canvas
             bool wanted = y >= 0 && y < window.height;
             uint8_t *row = rows + (wanted && kept ? (size_t)(y + 1) * row_bytes : 0);
             png_read_row(png, row, NULL);
-            if (wanted && pass == passes)
-                store_row(canvas, row, png_get_channels(png, info),
-                          canvas->pixels + y * canvas->row_stride);
+            if (wanted && pass == passes) {
+                store_row(canvas, row, png_get_channels(png, info), sk_decoding_row(decoding, y));
+                sk_decoding_row_done(decoding, y);
+            }
         }
     }
     return true;
 }
 
-static bool read_guarded(png_structp png, png_infop info, const sk_canvas *canvas,
-                         sk_arena *scratch) {
+static bool read_guarded(png_structp png, png_infop info, const sk_decoding *decoding) {
     if (setjmp(png_jmpbuf(png)))
         return false;
-    return read_window(png, info, canvas, scratch);
+    return read_window(png, info, decoding);
 }
 
-bool sk_png_decode(const sk_image *image, const sk_canvas *canvas, sk_arena *scratch,
-                   stoker_error *error) {
-    decoder self = {image, 0, error};
+bool sk_png_decode(const sk_decoding *decoding) {
+    decoder self = {decoding->image, 0, decoding->error};
     png_structp png = png_create_read_struct(PNG_LIBPNG_VER_STRING, &self, on_error, on_warning);
     png_infop info = png_create_info_struct(png);
     png_set_read_fn(png, &self, read_bytes);
-    bool decoded = info ? read_guarded(png, info, canvas, scratch) : sk_no_memory(error);
+    bool decoded = info ? read_guarded(png, info, decoding) : sk_no_memory(self.error);
     png_destroy_read_struct(&png, &info, NULL);
     return decoded;
 }

@@ -29,10 +29,12 @@ struct sk_run {
     sk_buffer **buffers; /* by value */
 };
 
+// NOLINTBEGIN(bugprone-macro-parentheses): `step` is being declared
 #define FOR_STEPS(step, plan, wanted_segment)                                                      \
     for (const sk_step *step = (plan)->steps; (step) < (plan)->steps + (plan)->step_count;         \
          (step)++)                                                                                 \
         if ((step)->segment == (wanted_segment))
+// NOLINTEND(bugprone-macro-parentheses)
 
 sk_run *sk_run_create(sk_plan *plan, stoker_error *error) {
     sk_run *run = sk_allocate(1, sizeof *run, error);
@@ -282,7 +284,7 @@ static bool work_on_step(sk_run *run, const sk_step *step, int sample, sk_arena 
     void *out = sk_output(&call, 0)->data;
     if (node->on_gpu)
         return sk_recipe_stage(&run->slots[node->index].staged[sample], recipe, out, run->commands,
-                               scratch, error);
+                               &run->plan->switches.kernels, scratch, error);
     return sk_recipe_run(recipe, out, &run->plan->switches.kernels, scratch, error);
 }
 

@@ -124,7 +124,7 @@ SK_INLINE void sk_store_float(void *data, stoker_dtype dtype, int64_t i, float v
     } else if (dtype == STOKER_FLOAT16) {
         ((uint16_t *)data)[i] = sk_float_to_half(value);
     } else if (dtype == STOKER_UINT8) {
-        /* Adding 0.5 is exact from 0.5 up. */
+        /* Adding 0.5 is exact from 0.5 up. NOLINTNEXTLINE(bugprone-incorrect-roundings) */
         ((uint8_t *)data)[i] = value >= 0.5f ? (uint8_t)(SK_MIN(value, 255.0f) + 0.5f) : 0;
     } else {
         sk_store_double(data, dtype, i, value);

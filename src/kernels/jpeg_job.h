@@ -23,9 +23,6 @@
 #define SK_JPEG_LOOKUP_SIZE 2048
 #define SK_JPEG_COLOR_ROWS 8
 
-/* Bit positions are 32-bit numbers. */
-#define SK_JPEG_GPU_MAX_BYTES (1u << 28)
-
 /* What the kernels find out about a scan. */
 typedef struct sk_jpeg_findings {
     uint32_t end;  /* of the scan, in the file's bytes from scan_offset */
@@ -45,8 +42,8 @@ typedef struct sk_jpeg_job {
     uint32_t scan_bytes; /* up to the end of the file */
     uint32_t intervals;  /* restart intervals, at least 1 */
 
-    /* The tables repeat every `period` blocks; bit n says which DC or AC table block n uses. */
-    uint32_t period, dc_choice, ac_choice;
+    /* Bit n says which DC or AC table block n of an MCU uses. */
+    uint32_t dc_choice, ac_choice;
 
     uint32_t *rejected;
     sk_jpeg_findings *findings;

@@ -21,6 +21,7 @@ typedef struct sk_jpeg_component {
 
 typedef struct sk_jpeg_layout {
     int mcus_across, mcus_down, mcu_blocks;
+    int table_period; /* the blocks after which the choice of Huffman tables repeats */
     int restart_interval; /* in MCUs; 0 if there are no restart markers */
     int component_count;
     sk_jpeg_component components[3];
@@ -28,7 +29,8 @@ typedef struct sk_jpeg_layout {
     uint32_t scan_offset;
     /* Set for a window: */
     int needed_components;
-    int needed_mcus; /* up to the last one that it touches */
+    sk_rect mcus;    /* those that hold its blocks */
+    int needed_mcus; /* from the first of the scan up to the last of those */
 } sk_jpeg_layout;
 
 SK_INLINE int sk_jpeg_quantizer(const uint8_t *file, const sk_jpeg_component *component, int k) {

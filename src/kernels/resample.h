@@ -68,5 +68,25 @@ sk_horizontal_kernel sk_horizontal_scalar, sk_horizontal_avx2;
 struct sk_kernels;
 struct sk_arena;
 
+/* Resamples one frame after another, each as its input rows arrive. */
+typedef struct sk_resampler {
+    const sk_image_resample *job;
+    const struct sk_kernels *kernels;
+    int ring_rows; /* input row y is row y mod this of the job's input */
+    int64_t frame;
+    int next_row;
+    const uint8_t **rows;
+    int16_t *middle[2];
+    uint8_t *strip;
+    int64_t strip_stride;
+} sk_resampler;
+
+bool sk_resampler_start(sk_resampler *resampler, const sk_image_resample *job,
+                        const struct sk_kernels *kernels, struct sk_arena *scratch,
+                        stoker_error *error);
+
+/* Makes, from the top, all the output rows that the frame's first `rows` input rows suffice for. */
+void sk_resampler_advance(sk_resampler *resampler, int rows);
+
 bool sk_image_resample_run(const sk_image_resample *job, const struct sk_kernels *kernels,
                            struct sk_arena *scratch, stoker_error *error);

@@ -20,6 +20,11 @@ static bool always(void) {
 }
 
 static void install_scalar(sk_kernels *kernels) {
+    kernels->huffman_skip = sk_huffman_skip_scalar;
+    kernels->huffman_read = sk_huffman_read_scalar;
+    kernels->idct = sk_idct_scalar;
+    kernels->upsample = sk_upsample_scalar;
+    kernels->color = sk_color_scalar;
     kernels->vertical = sk_vertical_scalar;
     kernels->horizontal = sk_horizontal_scalar;
     kernels->pixel_copy = sk_pixel_copy_scalar;
@@ -33,6 +38,11 @@ static bool has_avx2(void) {
 }
 
 static void install_avx2(sk_kernels *kernels) {
+    kernels->huffman_skip = sk_huffman_skip_avx2;
+    kernels->huffman_read = sk_huffman_read_avx2;
+    kernels->idct = sk_idct_avx2;
+    kernels->upsample = sk_upsample_avx2;
+    kernels->color = sk_color_avx2;
     kernels->vertical = sk_vertical_avx2;
     kernels->horizontal = sk_horizontal_avx2;
     kernels->pixel_copy = sk_pixel_copy_avx2;

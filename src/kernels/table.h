@@ -2,10 +2,16 @@
  * processor has then replaces the entries that it does faster. */
 #pragma once
 
+#include "kernels/huffman.h"
+#include "kernels/jpeg_rows.h"
 #include "kernels/resample.h"
 
 typedef struct sk_kernels {
     const char *name;
+    sk_huffman_kernel *huffman_skip, *huffman_read;
+    sk_idct_kernel *idct;
+    sk_upsample_kernel *upsample;
+    sk_color_kernel *color;
     sk_vertical_kernel *vertical;
     sk_horizontal_kernel *horizontal;
     void (*pixel_copy)(const sk_pixel_copy *job);

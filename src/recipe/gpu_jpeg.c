@@ -6,15 +6,6 @@ enum {
     READ_AHEAD_BYTES = 32,
 };
 
-bool sk_gpu_jpeg_accepts(const sk_image *image) {
-    const sk_jpeg_layout *layout = &image->layout;
-    /* A block takes at least two bits, so a header cannot claim much more than its file holds. */
-    return image->baseline && image->size <= SK_JPEG_GPU_MAX_BYTES &&
-           (size_t)layout->mcus_across * layout->mcus_down * layout->mcu_blocks <= image->size * 4;
-}
-
-/* A parser that is wrong about its place in the MCU finds out only by meeting the wrong table. When
- * all blocks use the same tables it never would, but then the place does not matter. */
 static void plan_table_cycle(sk_jpeg_job *job) {
     const sk_jpeg_layout *layout = &job->layout;
     for (int block = 0; block < layout->mcu_blocks; block++) {
@@ -23,10 +14,6 @@ static void plan_table_cycle(sk_jpeg_job *job) {
         job->dc_choice |= (uint32_t)owner->dc_table << block;
         job->ac_choice |= (uint32_t)(owner->ac_table - SK_JPEG_FIRST_AC_TABLE) << block;
     }
-    uint32_t all = (1u << layout->mcu_blocks) - 1;
-    bool shared = (job->dc_choice == 0 || job->dc_choice == all) &&
-                  (job->ac_choice == 0 || job->ac_choice == all);
-    job->period = shared ? 1 : (uint32_t)layout->mcu_blocks;
 }
 
 void sk_gpu_jpeg_plan(sk_jpeg_job *job, const sk_image *image, const sk_canvas *canvas,

@@ -3,8 +3,6 @@
 #include "kernels/jpeg_job.h"
 #include "recipe/passes.h"
 
-bool sk_gpu_jpeg_accepts(const sk_image *image);
-
 /* Fills all of the job but `file` and `rejected`, with its working memory taken from `space`. */
 void sk_gpu_jpeg_plan(sk_jpeg_job *job, const sk_image *image, const sk_canvas *canvas,
                       sk_space *space);

@@ -9,24 +9,71 @@ static void run_copy(const sk_copy_pass *pass, const sk_kernels *kernels) {
         sk_remap_run(&pass->remap);
 }
 
-bool sk_recipe_run(const sk_recipe *recipe, void *out, const sk_kernels *kernels, sk_arena *scratch,
-                   stoker_error *error) {
-    sk_passes passes;
+/* Rows can go from the decoder straight to the resampler if that takes them whole and in order. */
+static bool can_stream(const sk_recipe *recipe, const sk_passes *passes) {
+    return recipe->image && passes->resamples_image && passes->gather.kind == SK_NO_COPY &&
+           passes->image.frames == 1 && passes->image.row_stride == passes->canvas.row_stride &&
+           passes->image.y.axis.scale > 0;
+}
+
+static void consume_rows(void *resampler, int rows) {
+    sk_resampler_advance(resampler, rows);
+}
+
+/* Only the rows under the filter exist at any time, so they never leave the cache. */
+static bool decode_into_resampler(sk_decoding decoding, const sk_image_resample *job) {
+    sk_resampler resampler;
+    if (!sk_resampler_start(&resampler, job, decoding.kernels, decoding.scratch, decoding.error))
+        return false;
+    decoding.ring_rows = resampler.ring_rows = sk_axis_span(&job->y.axis);
+    decoding.consume = consume_rows;
+    decoding.consumer = &resampler;
+    return sk_image_decode(&decoding);
+}
+
+static bool lower(const sk_recipe *recipe, void *out, sk_arena *scratch, sk_passes *passes,
+                  stoker_error *error) {
     sk_space space = {0};
-    sk_recipe_lower(recipe, NULL, out, &space, &passes);
+    uint8_t *ring = NULL;
+    sk_recipe_lower(recipe, NULL, out, &space, passes);
+    if (can_stream(recipe, passes)) {
+        size_t rows = (size_t)sk_axis_span(&passes->image.y.axis);
+        ring = sk_arena_take(scratch, rows * (size_t)passes->canvas.row_stride, error);
+        if (!ring)
+            return false;
+        space.next = 0;
+        sk_recipe_lower(recipe, ring, out, &space, passes);
+    }
     space.next = (uintptr_t)sk_arena_take(scratch, space.next, error);
     if (!space.next)
         return false;
-    sk_recipe_lower(recipe, NULL, out, &space, &passes);
+    sk_recipe_lower(recipe, ring, out, &space, passes);
+    return true;
+}
 
-    if (recipe->image && !sk_image_decode(recipe->image, &passes.canvas, scratch, error))
-        return false;
-    run_copy(&passes.gather, kernels);
-    if (passes.resamples_image && !sk_image_resample_run(&passes.image, kernels, scratch, error))
-        return false;
-    for (int i = 0; i < passes.axis_count; i++)
-        if (!sk_axis_pass_run(&passes.axes[i], scratch, error))
+static bool make_pixels(const sk_recipe *recipe, const sk_passes *passes, const sk_kernels *kernels,
+                        sk_arena *scratch, stoker_error *error) {
+    if (recipe->image) {
+        sk_decoding decoding = {recipe->image, passes->canvas, .kernels = kernels,
+                                .scratch = scratch, .error = error};
+        if (can_stream(recipe, passes))
+            return decode_into_resampler(decoding, &passes->image);
+        if (!sk_image_decode(&decoding))
             return false;
+    }
+    run_copy(&passes->gather, kernels);
+    for (int i = 0; i < passes->axis_count; i++)
+        if (!sk_axis_pass_run(&passes->axes[i], scratch, error))
+            return false;
+    return !passes->resamples_image || sk_image_resample_run(&passes->image, kernels, scratch, error);
+}
+
+bool sk_recipe_run(const sk_recipe *recipe, void *out, const sk_kernels *kernels, sk_arena *scratch,
+                   stoker_error *error) {
+    sk_passes passes;
+    if (!lower(recipe, out, scratch, &passes, error) ||
+        !make_pixels(recipe, &passes, kernels, scratch, error))
+        return false;
     run_copy(&passes.finish, kernels);
     return true;
 }

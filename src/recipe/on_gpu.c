@@ -12,28 +12,30 @@ static bool was_rejected(const sk_staged *staged) {
     return staged->rejected && *staged->rejected;
 }
 
-static bool decode_on_host(sk_staged *staged, sk_commands *commands, sk_arena *scratch,
-                           stoker_error *error) {
+static bool decode_on_host(sk_staged *staged, sk_commands *commands, const sk_kernels *kernels,
+                           sk_arena *scratch, stoker_error *error) {
     sk_arena *staging = sk_commands_staging(commands);
-    sk_canvas canvas = staged->recipe->canvas;
-    canvas.row_stride = sk_recipe_row_stride(staged->recipe);
-    canvas.pixels =
-        sk_arena_take(staging, (size_t)(canvas.row_stride * canvas.window.height), error);
-    if (!canvas.pixels || !sk_image_decode(staged->recipe->image, &canvas, scratch, error))
+    sk_decoding decoding = {staged->recipe->image, staged->recipe->canvas, .kernels = kernels,
+                            .scratch = scratch, .error = error};
+    sk_canvas *canvas = &decoding.canvas;
+    canvas->row_stride = sk_recipe_row_stride(staged->recipe);
+    canvas->pixels =
+        sk_arena_take(staging, (size_t)(canvas->row_stride * canvas->window.height), error);
+    if (!canvas->pixels || !sk_image_decode(&decoding))
         return false;
-    staged->decoded = sk_arena_twin(staging, canvas.pixels);
+    staged->decoded = sk_arena_twin(staging, canvas->pixels);
     staged->file = NULL;
     staged->rejected = NULL;
     return true;
 }
 
 bool sk_recipe_stage(sk_staged *staged, const sk_recipe *recipe, void *out, sk_commands *commands,
-                     sk_arena *scratch, stoker_error *error) {
+                     const sk_kernels *kernels, sk_arena *scratch, stoker_error *error) {
     const sk_image *image = recipe->image;
     staged->recipe = recipe;
     staged->out = out;
-    if (image && !staged->decoded && (was_rejected(staged) || !sk_gpu_jpeg_accepts(image))) {
-        if (!decode_on_host(staged, commands, scratch, error))
+    if (image && !staged->decoded && (was_rejected(staged) || !image->baseline)) {
+        if (!decode_on_host(staged, commands, kernels, scratch, error))
             return false;
     } else if (image && !staged->decoded && !staged->file) {
         staged->file = sk_commands_share(commands, image->bytes, image->size, error);

@@ -16,7 +16,7 @@ typedef struct sk_staged {
 
 /* Does the host's part for one sample. Samples may be staged in several threads at once. */
 bool sk_recipe_stage(sk_staged *staged, const sk_recipe *recipe, void *out, sk_commands *commands,
-                     sk_arena *scratch, stoker_error *error);
+                     const sk_kernels *kernels, sk_arena *scratch, stoker_error *error);
 
 bool sk_recipes_launch(sk_staged *samples, int count, sk_commands *commands, stoker_error *error);
 

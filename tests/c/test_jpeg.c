@@ -2,13 +2,14 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "recipe/on_cpu.h"
+#include "codecs/jpeg.h"
 #include "recipe/on_gpu.h"
 #include "support/check.h"
 #include "support/jpeg_files.h"
 
 typedef struct bench {
     sk_arena scratch;
+    sk_kernels kernels;
     sk_gpu *gpu;
     sk_queue *queue;
     sk_commands *commands;
@@ -18,6 +19,7 @@ typedef struct bench {
 static int set_up(void **state) {
     static bench self;
     sk_arena_init(&self.scratch, 4096, NULL);
+    assert_succeeds(sk_kernels_choose(&self.kernels, NULL, &error));
     assert_succeeds(self.gpu = sk_gpu_open(0, &error));
     assert_succeeds(self.queue = sk_queue_create(self.gpu, &error));
     assert_succeeds(self.commands = sk_commands_create(self.queue, &error));
@@ -42,8 +44,7 @@ static bool decode_on_gpu(bench *self, const sk_recipe *recipe, uint8_t *pixels)
     assert_succeeds(out);
     sk_staged staged = {0};
     do {
-        assert_succeeds(sk_recipe_stage(&staged, recipe, sk_buffer_data(out), self->commands,
-                                        &self->scratch, &error));
+        assert_succeeds(sk_recipe_stage(&staged, recipe, sk_buffer_data(out), self->commands, &self->kernels, &self->scratch, &error));
         assert_succeeds(sk_recipes_launch(&staged, 1, self->commands, &error));
         assert_succeeds(
             sk_commands_download(self->commands, pixels, sk_buffer_data(out), bytes, &error));
@@ -62,13 +63,17 @@ static sk_rect random_window(int width, int height) {
     return (sk_rect){x, y, random_between(1, width - x), random_between(1, height - y)};
 }
 
-static void assert_window(const uint8_t *pixels, const uint8_t *whole, const sk_recipe *recipe) {
+static void assert_window(const char *decoder, const uint8_t *pixels, const uint8_t *whole,
+                          const sk_recipe *recipe) {
+    const sk_image *image = recipe->image;
     sk_rect window = recipe->canvas.window;
     size_t channels = (size_t)recipe->canvas.channels, row = (size_t)window.width * channels;
     for (size_t y = 0; y < (size_t)window.height; y++)
-        assert_memory_equal(pixels + y * row,
-                            whole + ((window.y + y) * recipe->image->width + window.x) * channels,
-                            row);
+        if (memcmp(pixels + y * row, whole + ((window.y + y) * image->width + window.x) * channels,
+                   row) != 0)
+            fail_msg("%s differs in row %zu of %dx%d+%d+%d in %dx%d, %d blocks an MCU, restart %d",
+                     decoder, y, window.width, window.height, window.x, window.y, image->width,
+                     image->height, image->layout.mcu_blocks, image->layout.restart_interval);
 }
 
 /* A sound file must not need the fallback, which would hide any fault. */
@@ -86,15 +91,23 @@ static void check_file(bench *self, jpeg_file file, bool sound) {
 
     size_t bytes = sk_tensor_bytes(&recipe.result);
     uint8_t *whole = decode_plainly(file, color), *pixels = random_memory(bytes);
-    for (int tier = 0; sk_kernels_available(tier); tier++) {
-        sk_kernels kernels;
-        assert_succeeds(sk_kernels_choose(&kernels, sk_kernels_available(tier), &error));
-        assert_succeeds(sk_recipe_run(&recipe, pixels, &kernels, &self->scratch, &error));
-        assert_window(pixels, whole, &recipe);
+    sk_decoding decoding = {&image, recipe.canvas, .kernels = &self->kernels,
+                            .scratch = &self->scratch, .error = &error};
+    decoding.canvas.pixels = pixels;
+    decoding.canvas.row_stride = (int64_t)window.width * recipe.canvas.channels;
+    assert_succeeds(sk_jpeg_turbo_decode(&decoding));
+    assert_window("libjpeg-turbo", pixels, whole, &recipe);
+    for (int tier = 0; image.baseline && sk_kernels_available(tier); tier++) {
+        assert_succeeds(sk_kernels_choose(&self->kernels, sk_kernels_available(tier), &error));
         memset(pixels, 0x5a, bytes);
+        if (sk_jpeg_baseline_decode(&decoding))
+            assert_window(self->kernels.name, pixels, whole, &recipe);
+        else
+            assert_false(sound);
     }
+    memset(pixels, 0x5a, bytes);
     bool unaided = decode_on_gpu(self, &recipe, pixels);
-    assert_window(pixels, whole, &recipe);
+    assert_window("the GPU", pixels, whole, &recipe);
     if (sound)
         assert_int_equal(unaided, image.baseline);
     sk_arena_reset(&self->scratch);

@@ -44,6 +44,7 @@ SK_INLINE uint32_t sk_read32(const uint32_t *at) {
 #else
 
 #define SK_SHARED static _Thread_local __attribute__((aligned(16)))
+// NOLINTNEXTLINE(bugprone-macro-parentheses): `t` is being declared
 #define SK_EACH_THREAD(t) for (int t = SK_BLOCK_THREADS - 1; (t) >= 0; (t)--)
 #define SK_ENTRY(name)                                                                             \
     __attribute__((visibility("default"))) void host_##name(sk_grid grid, uint32_t number);        \

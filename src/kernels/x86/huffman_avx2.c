@@ -1,0 +1,12 @@
+/* No vectors here: the gain is from BMI2's shifts and from MOVBE, which come with AVX2. */
+#include "kernels/huffman_loops.h"
+
+void sk_huffman_skip_avx2(const sk_huffman_machine *machine, const uint8_t *data,
+                            sk_huffman_stream *streams, int count) {
+    sk_huffman_run(machine, data, streams, count, false);
+}
+
+void sk_huffman_read_avx2(const sk_huffman_machine *machine, const uint8_t *data,
+                            sk_huffman_stream *streams, int count) {
+    sk_huffman_run(machine, data, streams, count, true);
+}

@@ -33,8 +33,8 @@ sk_color sk_image_color(const sk_image *image, sk_color color);
 typedef struct sk_decoding {
     const sk_image *image;
     sk_canvas canvas;
-    /* If set, the canvas is a ring of `ring_rows` rows, and this is told how many rows of the window
-     * are complete after each. It may see the count start over, with the same pixels. */
+    /* If set, the canvas is a ring of `ring_rows` rows, and this is told how many rows of the
+     * window are complete after each. It may see the count start over, with the same pixels. */
     void (*consume)(void *consumer, int rows);
     void *consumer;
     int ring_rows;

@@ -1,20 +1,18 @@
-/* The host's baseline decoder. Once jpeg_index.c has found where blocks start, only the window's are
- * decoded: one row of MCUs at a time, as several streams in step, and straight on to pixels. */
+/* The host's baseline decoder. Once jpeg_index.c has found where blocks start, only the window's
+ * are decoded: one row of MCUs at a time, and straight on to pixels. */
 #include <string.h>
 
 #include "codecs/jpeg.h"
 #include "codecs/jpeg_index.h"
 
 enum {
-    /* Room for what a stream decodes past its limit: an interval's padding, and three steps. */
-    SPARE_BLOCKS = 8,
+    BLOCKS_AT_ONCE = 48,
 };
-
-typedef int16_t block[64];
 
 /* A component's samples, for the current row of MCUs and the one before. */
 typedef struct strip {
     const sk_jpeg_component *component;
+    const sk_huffman_reader *reader;
     int16_t quantizers[64];
     uint8_t *samples;
     int stride, rows;
@@ -25,10 +23,8 @@ typedef struct decoder {
     const sk_decoding *decoding;
     sk_jpeg_layout layout;
     sk_huffman_machine *machine;
+    sk_huffman_reader *readers; /* for the two AC tables */
     sk_jpeg_index index;
-    block *storage;
-    block **mcus;     /* for each of the row's MCUs, its first block */
-    int16_t **blocks; /* one row of a component's blocks */
     strip strips[3];
     uint8_t *neutral; /* a row of chroma for gray files */
 } decoder;
@@ -40,6 +36,10 @@ static void *take(const decoder *self, size_t count, size_t size) {
 static bool prepare_strip(decoder *self, int c) {
     strip *own = &self->strips[c];
     const sk_jpeg_component *component = own->component = &self->layout.components[c];
+    sk_huffman_reader *reader = &self->readers[component->ac_table - SK_JPEG_FIRST_AC_TABLE];
+    if (!reader->levels)
+        sk_reader_load(reader, self->machine, self->decoding->image, component->ac_table);
+    own->reader = reader;
     for (int k = 0; k < 64; k++)
         own->quantizers[sk_coefficient_position(SK_ZIGZAG[k])] =
             (int16_t)sk_jpeg_quantizer(self->decoding->image->bytes, component, k);
@@ -54,52 +54,17 @@ static bool prepare_strip(decoder *self, int c) {
 }
 
 static bool prepare(decoder *self) {
-    const sk_jpeg_layout *layout = &self->layout;
-    size_t mcus = (size_t)layout->mcus.width, width = (size_t)self->decoding->canvas.window.width;
-    size_t restarts = layout->restart_interval ? mcus / layout->restart_interval + 1 : 0;
-    size_t spare = (restarts + SK_HUFFMAN_STREAMS + 1) * SPARE_BLOCKS;
-    self->storage = take(self, mcus * layout->mcu_blocks + spare, sizeof(block));
-    self->mcus = take(self, mcus, sizeof(block *));
-    self->blocks = take(self, mcus * 4, sizeof(int16_t *));
+    size_t width = (size_t)self->decoding->canvas.window.width;
+    self->readers = take(self, 2, sizeof *self->readers);
     self->neutral = take(self, width, 1);
-    if (!self->storage || !self->mcus || !self->blocks || !self->neutral)
+    if (!self->readers || !self->neutral)
         return false;
+    self->readers[0].levels = self->readers[1].levels = NULL;
     memset(self->neutral, 128, width);
-    for (int c = 0; c < layout->needed_components; c++)
+    for (int c = 0; c < self->layout.needed_components; c++)
         if (!prepare_strip(self, c))
             return false;
     return true;
-}
-
-/* Cuts the row's MCUs into runs of about equal length in bits, and also at restarts. */
-static void read_coefficients(decoder *self, size_t first_mcu) {
-    const sk_jpeg_layout *layout = &self->layout;
-    size_t per_mcu = (size_t)layout->mcu_blocks, count = (size_t)layout->mcus.width;
-    size_t interval = (size_t)layout->restart_interval;
-    const uint32_t *starts = self->index.starts + first_mcu * per_mcu;
-    size_t share = (starts[count * per_mcu] - starts[0]) / SK_HUFFMAN_STREAMS + 1;
-    sk_huffman_stream streams[SK_HUFFMAN_STREAMS];
-    block *next = self->storage;
-    int ready = 0;
-    for (size_t mcu = 0; mcu < count;) {
-        size_t start = starts[mcu * per_mcu], end = count;
-        size_t goal = start + share - (start - starts[0]) % share;
-        if (interval)
-            end = SK_MIN(end, mcu + interval - (first_mcu + mcu) % interval);
-        block *first = next;
-        do {
-            self->mcus[mcu++] = next;
-            next += per_mcu;
-        } while (mcu < end && starts[mcu * per_mcu] < goal);
-        memset(first, 0, (size_t)(next - first) * sizeof(block));
-        next += SPARE_BLOCKS;
-        streams[ready++] = (sk_huffman_stream){start, starts[mcu * per_mcu],
-                                               sk_machine_state_before(layout, 0), first};
-        if (ready == SK_HUFFMAN_STREAMS || mcu == count) {
-            self->decoding->kernels->huffman_read(self->machine, self->index.data, streams, ready);
-            ready = 0;
-        }
-    }
 }
 
 static uint8_t *sample_row(const strip *own, int y) {
@@ -117,28 +82,61 @@ static void extend_edges(const strip *own, uint8_t *row) {
     }
 }
 
-static bool transform_blocks(decoder *self, const strip *own, int mcu_row, size_t first_mcu) {
+/* `index` holds the blocks' numbers in the scan. */
+static bool decode_blocks(const decoder *self, const strip *own, const size_t *index, int count,
+                          uint8_t *out) {
+    const sk_kernels *kernels = self->decoding->kernels;
+    _Alignas(SK_ALIGNMENT) sk_block blocks[BLOCKS_AT_ONCE];
+    uint32_t starts[BLOCKS_AT_ONCE];
+    int padded = SK_ROUND_UP(count, SK_HUFFMAN_STREAMS);
+    memset(blocks, 0, (size_t)padded * sizeof(sk_block));
+    for (int i = 0; i < padded; i++) {
+        starts[i] = self->index.ac_starts[index[SK_MIN(i, count - 1)]];
+        blocks[i][0] = self->index.dc[index[SK_MIN(i, count - 1)]];
+    }
+    kernels->huffman_read(own->reader, self->index.data, starts, blocks, padded);
+    /* A value just past the end is harmless only if the block had been filled to its last place. */
+    bool overran = false;
+    for (int i = 0; i < count; i++)
+        overran |=
+            (blocks[i][SK_BLOCK_OVERRUN] != 0) & (blocks[i][sk_coefficient_position(63)] == 0);
+    return !overran && kernels->idct(out, own->stride, blocks[0], count, own->quantizers);
+}
+
+static bool decode_block_row(const decoder *self, const strip *own, int y) {
     const sk_jpeg_layout *layout = &self->layout;
     const sk_jpeg_component *component = own->component;
     sk_rect wanted = component->blocks;
-    for (int down = 0; down < component->down; down++) {
-        int y = mcu_row * component->down + down;
-        if (y < wanted.y || y >= wanted.y + wanted.height)
-            continue;
-        size_t mcu = (size_t)(wanted.x / component->across - layout->mcus.x);
-        int leftmost = component->first_block + down * component->across;
-        int place = leftmost + wanted.x % component->across;
-        for (int i = 0; i < wanted.width; i++) {
-            self->blocks[i] = self->mcus[mcu][place];
-            self->blocks[i][0] = self->index.dc[(first_mcu + mcu) * layout->mcu_blocks + place];
-            if (++place == leftmost + component->across)
-                place = leftmost, mcu++;
+    size_t mcu = (size_t)(y / component->down) * layout->mcus_across + wanted.x / component->across;
+    size_t leftmost = mcu * layout->mcu_blocks + component->first_block +
+                      (size_t)(y % component->down) * component->across;
+    int within = wanted.x % component->across;
+    uint8_t *row = sample_row(own, y * 8);
+    for (int done = 0; done < wanted.width; done += BLOCKS_AT_ONCE) {
+        size_t index[BLOCKS_AT_ONCE];
+        int count = SK_MIN(BLOCKS_AT_ONCE, wanted.width - done);
+        for (int i = 0; i < count; i++) {
+            index[i] = leftmost + within;
+            if (++within == component->across)
+                within = 0, leftmost += layout->mcu_blocks;
         }
-        uint8_t *row = sample_row(own, y * 8);
-        if (!self->decoding->kernels->idct(row, own->stride, self->blocks, wanted.width, own->quantizers))
+        if (!decode_blocks(self, own, index, count, row + (ptrdiff_t)done * 8))
             return false;
-        if (component->plane.factor_x == 2)
-            extend_edges(own, row);
+    }
+    if (component->plane.factor_x == 2)
+        extend_edges(own, row);
+    return true;
+}
+
+static bool decode_mcu_row(const decoder *self, int mcu_row) {
+    for (const strip *own = self->strips; own < self->strips + self->layout.needed_components;
+         own++) {
+        sk_rect wanted = own->component->blocks;
+        int top = mcu_row * own->component->down;
+        int end = SK_MIN(top + own->component->down, wanted.y + wanted.height);
+        for (int y = SK_MAX(top, wanted.y); y < end; y++)
+            if (!decode_block_row(self, own, y))
+                return false;
     }
     return true;
 }
@@ -188,20 +186,16 @@ bool sk_jpeg_baseline_decode(const sk_decoding *decoding) {
     sk_jpeg_layout *layout = &self.layout;
     sk_jpeg_fit_window(layout, &decoding->canvas);
     self.machine = take(&self, 1, sizeof *self.machine);
-    if (!self.machine || !sk_machine_load_tables(self.machine, decoding->image) ||
+    if (!self.machine || !sk_machine_load(self.machine, decoding->image) ||
         !sk_jpeg_index_scan(&self.index, decoding, layout, self.machine) || !prepare(&self))
         return false;
-    sk_machine_set_states(self.machine, layout, true);
 
     sk_rect window = decoding->canvas.window;
     int mcu_height = 8 * layout->components[0].down * layout->components[0].plane.factor_y;
     int end = layout->mcus.y + layout->mcus.height, row = 0;
     for (int mcu_row = layout->mcus.y; mcu_row < end; mcu_row++) {
-        size_t first_mcu = (size_t)mcu_row * layout->mcus_across + layout->mcus.x;
-        read_coefficients(&self, first_mcu);
-        for (int c = 0; c < layout->needed_components; c++)
-            if (!transform_blocks(&self, &self.strips[c], mcu_row, first_mcu))
-                return false;
+        if (!decode_mcu_row(&self, mcu_row))
+            return false;
         /* The last row of pixels may need the first samples of the next MCUs. */
         int ready = mcu_row + 1 < end ? (mcu_row + 1) * mcu_height - 1 - window.y : window.height;
         for (; row < SK_MIN(ready, window.height); row++)

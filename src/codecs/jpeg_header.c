@@ -221,7 +221,8 @@ static bool read_scan(parser *self, segment scan) {
 }
 
 bool sk_jpeg_open(sk_image *image, stoker_error *error) {
-    parser self = {.image = image, .plain = image->size <= LARGEST_BASELINE_FILE, .adobe_transform = -1};
+    parser self = {
+        .image = image, .plain = image->size <= LARGEST_BASELINE_FILE, .adobe_transform = -1};
     const uint8_t *bytes = image->bytes;
     image->format = SK_JPEG;
     for (size_t at = 2; at + 4 <= image->size;) {

@@ -8,7 +8,6 @@
 #include "codecs/jpeg.h"
 
 enum {
-    PADDING_BYTES = 32,
     SHORTEST_PART_BITS = 4096,
     LONGEST_PART_BITS = 1 << 18,
     SEAM_STEP_BITS = 256,
@@ -47,7 +46,7 @@ static bool take_lists(indexer *self, size_t bits) {
 static bool unstuff(indexer *self) {
     const sk_image *image = self->decoding->image;
     const uint8_t *in = image->bytes + self->layout->scan_offset, *end = image->bytes + image->size;
-    uint8_t *out = self->data = take(self, (size_t)(end - in) + PADDING_BYTES, 1);
+    uint8_t *out = self->data = take(self, (size_t)(end - in) + SK_HUFFMAN_PADDING_BYTES, 1);
     self->interval_starts = take(self, self->intervals + 1, sizeof(uint32_t));
     if (!out || !self->interval_starts)
         return false;
@@ -67,7 +66,7 @@ static bool unstuff(indexer *self) {
             return false;
         self->interval_starts[++interval] = (uint32_t)(out - self->data) * 8;
     }
-    memset(out, 0, PADDING_BYTES);
+    memset(out, 0, SK_HUFFMAN_PADDING_BYTES);
     return true;
 }
 
@@ -92,7 +91,7 @@ static void join(indexer *self, sk_huffman_stream *right, const sk_huffman_strea
         right->out = more;
         right->limit = SK_MIN(right->position + SEAM_STEP_BITS, guessed->limit);
         skip(self, right, 1);
-        for (const uint32_t *start = more; start < (uint32_t *)right->out; start++) {
+        for (const uint32_t *start = more; start < right->out; start++) {
             while (candidate < end && *candidate < *start)
                 candidate++;
             if (candidate < end && *candidate == *start &&
@@ -113,7 +112,7 @@ static size_t total_blocks(const sk_jpeg_layout *layout) {
 
 /* Each round takes about as much data as the missing blocks should need. */
 static bool index_by_guessing(indexer *self) {
-    size_t bits = self->interval_starts[1], first_state = sk_machine_state_before(self->layout, 0);
+    size_t bits = self->interval_starts[1], first_state = sk_machine_first_state(self->layout);
     if (!take_lists(self, SK_MIN(bits + 1, LONGEST_PART_BITS)))
         return false;
     sk_huffman_stream right = {.state = first_state};
@@ -123,9 +122,11 @@ static bool index_by_guessing(indexer *self) {
         part = SK_MIN(part + SHORTEST_PART_BITS, LONGEST_PART_BITS);
         sk_huffman_stream streams[SK_HUFFMAN_STREAMS];
         int count = 0;
-        for (size_t at = right.position; count < SK_HUFFMAN_STREAMS && at <= bits; count++, at += part)
-            streams[count] = (sk_huffman_stream){at, SK_MIN(at + part, bits + 1),
-                                                 count ? first_state : right.state, self->lists[count]};
+        for (size_t at = right.position; count < SK_HUFFMAN_STREAMS && at <= bits;
+             count++, at += part)
+            streams[count] =
+                (sk_huffman_stream){at, SK_MIN(at + part, bits + 1),
+                                    count ? first_state : right.state, self->lists[count]};
         skip(self, streams, count);
         right = streams[0];
         append(self, self->lists[0], right.out);
@@ -136,7 +137,8 @@ static bool index_by_guessing(indexer *self) {
 }
 
 /* An interval is sound if its blocks lie within it and, if another follows, leave only padding. */
-static bool keep_interval(indexer *self, size_t interval, const uint32_t *list, const uint32_t *end) {
+static bool keep_interval(indexer *self, size_t interval, const uint32_t *list,
+                          const uint32_t *end) {
     size_t blocks = (size_t)self->layout->restart_interval * (size_t)self->layout->mcu_blocks;
     self->found = interval * blocks;
     size_t entries = SK_MIN(blocks + 1, self->wanted - self->found);
@@ -160,7 +162,7 @@ static bool index_intervals(indexer *self, size_t first) {
         int count = (int)SK_MIN(SK_HUFFMAN_STREAMS, self->intervals - first);
         for (int i = 0; i < count; i++)
             streams[i] = (sk_huffman_stream){bounds[first + i], bounds[first + i + 1] + 1,
-                                             sk_machine_state_before(self->layout, 0), self->lists[i]};
+                                             sk_machine_first_state(self->layout), self->lists[i]};
         skip(self, streams, count);
         for (int i = 0; i < count; i++)
             if (!keep_interval(self, first + i, self->lists[i], streams[i].out))
@@ -169,37 +171,32 @@ static bool index_intervals(indexer *self, size_t first) {
     return true;
 }
 
-static int16_t dc_difference(const indexer *self, size_t state, size_t position) {
-    uint64_t bits = sk_huffman_bits(self->data, position);
-    const sk_huffman_entry *entry = sk_huffman_look_up(self->machine, state, bits);
-    while (entry->advance != 1) {
-        bits <<= entry->length;
-        state = self->machine->states[state].next + entry->advance;
-        entry = sk_huffman_look_up(self->machine, state, bits);
-    }
-    return sk_huffman_value(entry, bits);
-}
-
+/* Also moves each start on to the block's AC coefficients. */
 static void sum_dc(const indexer *self, int first_mcu, int16_t *dc) {
     const sk_jpeg_layout *layout = self->layout;
     int interval = layout->restart_interval ? layout->restart_interval : layout->needed_mcus;
     for (int c = 0; c < layout->needed_components; c++) {
         const sk_jpeg_component *component = &layout->components[c];
-        size_t state = sk_machine_state_before(layout, component->first_block % layout->table_period);
+        const sk_huffman_entry *levels = sk_machine_levels(self->machine, component->dc_table);
         size_t blocks = (size_t)component->across * (size_t)component->down;
         for (int restart = first_mcu; restart < layout->needed_mcus; restart += interval) {
-            size_t end = (size_t)SK_MIN(restart + interval, layout->needed_mcus) * layout->mcu_blocks;
+            size_t end =
+                (size_t)SK_MIN(restart + interval, layout->needed_mcus) * layout->mcu_blocks;
             int16_t sum = 0;
             for (size_t first = (size_t)restart * layout->mcu_blocks + component->first_block;
                  first < end; first += layout->mcu_blocks)
-                for (size_t i = first; i < first + blocks; i++)
-                    dc[i] = sum = (int16_t)(sum + dc_difference(self, state, self->starts[i]));
+                for (size_t i = first; i < first + blocks; i++) {
+                    sk_huffman_symbol difference =
+                        sk_huffman_decode(levels, sk_huffman_bits(self->data, self->starts[i]));
+                    dc[i] = sum = (int16_t)(sum + difference.value);
+                    self->starts[i] += (uint32_t)difference.length;
+                }
         }
     }
 }
 
 bool sk_jpeg_index_scan(sk_jpeg_index *index, const sk_decoding *decoding,
-                        const sk_jpeg_layout *layout, sk_huffman_machine *machine) {
+                        const sk_jpeg_layout *layout, const sk_huffman_machine *machine) {
     /* Whether a file is cut short must not depend on the window. */
     int all_mcus = layout->mcus_across * layout->mcus_down, interval = layout->restart_interval;
     int mcus = sk_jpeg_has_end_marker(decoding->image) ? layout->needed_mcus : all_mcus;
@@ -213,8 +210,8 @@ bool sk_jpeg_index_scan(sk_jpeg_index *index, const sk_decoding *decoding,
     if (!self.starts || !dc || !unstuff(&self))
         return false;
 
-    sk_machine_set_states(machine, layout, false);
-    int first_interval = interval ? (layout->mcus.y * layout->mcus_across + layout->mcus.x) / interval : 0;
+    int first_interval =
+        interval ? (layout->mcus.y * layout->mcus_across + layout->mcus.x) / interval : 0;
     if (!(self.intervals > 1 ? index_intervals(&self, first_interval) : index_by_guessing(&self)))
         return false;
     sum_dc(&self, first_interval * interval, dc);

@@ -159,7 +159,7 @@ bool sk_run_begin(sk_run *run, int count, uint64_t position, int64_t new_epoch,
 }
 
 bool sk_run_survey(sk_run *run, int segment, stoker_error *error) {
-    FOR_STEPS(step, run->plan, segment) {
+    FOR_STEPS (step, run->plan, segment) {
         sk_call call = make_call(run, step->nodes[0], 0, NULL, error);
         if (call.node->op->survey && !call.node->op->survey(&call))
             return blame_node(call.node, error);
@@ -210,7 +210,7 @@ static sk_recipe *recipe_of(const sk_run *run, const sk_step *step, int sample) 
 }
 
 bool sk_run_describe(sk_run *run, int segment, int sample, sk_arena *scratch, stoker_error *error) {
-    FOR_STEPS(step, run->plan, segment) {
+    FOR_STEPS (step, run->plan, segment) {
         sk_recipe *recipe = recipe_of(run, step, sample);
         if (recipe)
             sk_recipe_start(recipe, &run->values[step->nodes[0]->inputs[0].value][sample]);
@@ -289,7 +289,7 @@ static bool work_on_step(sk_run *run, const sk_step *step, int sample, sk_arena 
 }
 
 bool sk_run_work(sk_run *run, int segment, int sample, sk_arena *scratch, stoker_error *error) {
-    FOR_STEPS(step, run->plan, segment) {
+    FOR_STEPS (step, run->plan, segment) {
         if (!(step->nodes[0]->traits & SK_EARLY) &&
             !work_on_step(run, step, sample, scratch, error))
             return blame_sample(run, step->nodes[0], sample, error);
@@ -302,7 +302,7 @@ static bool launches(const sk_node *node) {
 }
 
 bool sk_segment_uses_gpu(const sk_plan *plan, int segment) {
-    FOR_STEPS(step, plan, segment) {
+    FOR_STEPS (step, plan, segment) {
         if (launches(step->nodes[0]))
             return true;
     }
@@ -310,7 +310,7 @@ bool sk_segment_uses_gpu(const sk_plan *plan, int segment) {
 }
 
 bool sk_run_launch(sk_run *run, int segment, stoker_error *error) {
-    FOR_STEPS(step, run->plan, segment) {
+    FOR_STEPS (step, run->plan, segment) {
         sk_call call = make_call(run, sk_step_last(step), 0, NULL, error);
         sk_staged *staged = run->slots[call.node->index].staged;
         if (launches(call.node) &&
@@ -325,7 +325,7 @@ bool sk_run_await(sk_run *run, int segment, bool *again, stoker_error *error) {
     *again = false;
     if (!sk_commands_finish(run->commands, error))
         return false;
-    FOR_STEPS(step, run->plan, segment) {
+    FOR_STEPS (step, run->plan, segment) {
         const sk_staged *staged = run->slots[sk_step_last(step)->index].staged;
         *again |= staged && sk_recipes_need_retry(staged, run->count);
     }

@@ -21,7 +21,7 @@ typedef struct sk_jpeg_component {
 
 typedef struct sk_jpeg_layout {
     int mcus_across, mcus_down, mcu_blocks;
-    int table_period; /* the blocks after which the choice of Huffman tables repeats */
+    int table_period;     /* the blocks after which the choice of Huffman tables repeats */
     int restart_interval; /* in MCUs; 0 if there are no restart markers */
     int component_count;
     sk_jpeg_component components[3];

@@ -30,10 +30,10 @@ static bool transform_block(uint8_t *out, int stride, const int16_t *block,
     return within;
 }
 
-bool sk_idct_scalar(uint8_t *out, int stride, int16_t *const *blocks, int count,
+bool sk_idct_scalar(uint8_t *out, int stride, const int16_t *blocks, int count,
                     const int16_t *quantizers) {
-    for (int i = 0; i < count; i++, out += 8)
-        if (!transform_block(out, stride, blocks[i], quantizers))
+    for (int i = 0; i < count; i++, out += 8, blocks += sizeof(sk_block) / sizeof *blocks)
+        if (!transform_block(out, stride, blocks, quantizers))
             return false;
     return true;
 }

@@ -1,7 +1,7 @@
 /* The host's JPEG kernels, which work a row at a time. jpeg_math.h has their arithmetic. */
 #pragma once
 
-#include "kernels/jpeg_math.h"
+#include "kernels/huffman.h"
 
 /* Where a block keeps the coefficient at a row-major position. Rows and columns go in the order
  * 0 4 2 6 1 3 5 7, and rows are interleaved in pairs: the operands of a vector multiply-add. */
@@ -16,11 +16,12 @@ SK_INLINE int sk_coefficient_position(int row_major) {
 #define SK_IDCT_INPUT_LIMIT 8192
 #define SK_IDCT_MIDDLE_LIMIT 16384
 
-/* Dequantises and transforms a row of blocks. False if one went past the limits. */
-typedef bool sk_idct_kernel(uint8_t *out, int stride, int16_t *const *blocks, int count,
+/* Dequantises and transforms a row of sk_block. False if one went past the limits. */
+typedef bool sk_idct_kernel(uint8_t *out, int stride, const int16_t *blocks, int count,
                             const int16_t *quantizers);
 
-/* These two may read and write this many bytes past the end of their inputs and of a doubled row. */
+/* These two may read and write this many bytes past the end of their inputs and of a doubled row.
+ */
 #define SK_JPEG_ROW_SLACK 64
 
 /* Doubles the width of `count` samples, blending in a quarter of the `far` row. Reads one sample

@@ -56,7 +56,8 @@ static void filter_pair(const sk_resampler *self, int upper_row) {
 
 static void store_strip(const sk_resampler *self, int top, int height) {
     const sk_image_resample *job = self->job;
-    sk_pixel_copy copy = {self->strip, self->strip_stride, job->x.axis.out_count, height, job->sink};
+    sk_pixel_copy copy = {self->strip, self->strip_stride, job->x.axis.out_count, height,
+                          job->sink};
     int64_t offset = self->frame * job->out_frame_stride + top * job->sink.stride_y;
     copy.sink.data = (char *)job->sink.data + offset * sk_dtype_size(job->sink.dtype);
     self->kernels->pixel_copy(&copy);
@@ -65,7 +66,8 @@ static void store_strip(const sk_resampler *self, int top, int height) {
 void sk_resampler_advance(sk_resampler *self, int rows) {
     const sk_weight_table *table = &self->job->y;
     int height = table->axis.out_count, last_start = rows - sk_axis_span(&table->axis);
-    for (int y = self->next_row; y < height && table->starts[y] <= last_start; self->next_row = ++y) {
+    for (int y = self->next_row; y < height && table->starts[y] <= last_start;
+         self->next_row = ++y) {
         blend_rows(self, y);
         if (y % 2 == 1 || y + 1 == height)
             filter_pair(self, y - y % 2);

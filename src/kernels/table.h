@@ -8,7 +8,8 @@
 
 typedef struct sk_kernels {
     const char *name;
-    sk_huffman_kernel *huffman_skip, *huffman_read;
+    sk_huffman_skip_kernel *huffman_skip;
+    sk_huffman_read_kernel *huffman_read;
     sk_idct_kernel *idct;
     sk_upsample_kernel *upsample;
     sk_color_kernel *color;

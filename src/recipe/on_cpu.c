@@ -65,7 +65,8 @@ static bool make_pixels(const sk_recipe *recipe, const sk_passes *passes, const 
     for (int i = 0; i < passes->axis_count; i++)
         if (!sk_axis_pass_run(&passes->axes[i], scratch, error))
             return false;
-    return !passes->resamples_image || sk_image_resample_run(&passes->image, kernels, scratch, error);
+    return !passes->resamples_image ||
+           sk_image_resample_run(&passes->image, kernels, scratch, error);
 }
 
 bool sk_recipe_run(const sk_recipe *recipe, void *out, const sk_kernels *kernels, sk_arena *scratch,

@@ -44,7 +44,8 @@ static bool decode_on_gpu(bench *self, const sk_recipe *recipe, uint8_t *pixels)
     assert_succeeds(out);
     sk_staged staged = {0};
     do {
-        assert_succeeds(sk_recipe_stage(&staged, recipe, sk_buffer_data(out), self->commands, &self->kernels, &self->scratch, &error));
+        assert_succeeds(sk_recipe_stage(&staged, recipe, sk_buffer_data(out), self->commands,
+                                        &self->kernels, &self->scratch, &error));
         assert_succeeds(sk_recipes_launch(&staged, 1, self->commands, &error));
         assert_succeeds(
             sk_commands_download(self->commands, pixels, sk_buffer_data(out), bytes, &error));

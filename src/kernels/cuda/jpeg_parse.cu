@@ -45,7 +45,8 @@ SK_INLINE sk_jpeg_slice parse_slice(const sk_jpeg_job *job, const uint16_t *look
                                     sk_jpeg_slice slice, bool indexes) {
     uint32_t limit = SK_MIN((number + 1) * SLICE_BITS, job->findings->bits);
     uint32_t zigzag = slice.entry >> 8 & 255, phase = slice.entry >> 16;
-    uint32_t period = job->layout.table_period, dc_choice = job->dc_choice, ac_choice = job->ac_choice;
+    uint32_t period = job->layout.table_period, dc_choice = job->dc_choice,
+             ac_choice = job->ac_choice;
     uint32_t wanted = (uint32_t)(job->layout.needed_mcus * job->layout.mcu_blocks);
     bit_reader reader = bits_at(job->words, number * SLICE_BITS + (slice.entry & 255));
     bool damaged = false;

@@ -75,15 +75,16 @@ SK_INLINE void store_columns(uint8_t *out, ptrdiff_t stride, const __m256i colum
     store_two_rows(out + 6 * stride, stride, _mm256_extracti128_si256(rows_2367, 1));
 }
 
-bool sk_idct_avx2(uint8_t *out, int stride, int16_t *const *blocks, int count,
+bool sk_idct_avx2(uint8_t *out, int stride, const int16_t *blocks, int count,
                   const int16_t *quantizers) {
     __m256i inputs_seen = _mm256_setzero_si256(), middles_seen = inputs_seen;
-    for (int block = 0; block < count; block++, out += 8) {
+    for (int block = 0; block < count;
+         block++, out += 8, blocks += sizeof(sk_block) / sizeof *blocks) {
         __m256i pairs[4], wide[8], rows[4];
         SK_UNROLL
         for (ptrdiff_t i = 0; i < 4; i++)
             pairs[i] =
-                _mm256_mullo_epi16(sk_load256(blocks[block] + 16 * i), sk_load256(quantizers + 16 * i));
+                _mm256_mullo_epi16(sk_load256(blocks + 16 * i), sk_load256(quantizers + 16 * i));
         inputs_seen = add_magnitudes(inputs_seen, pairs);
         idct8(pairs, wide, 0, SK_IDCT_COLUMN_SHIFT);
         SK_UNROLL
@@ -109,7 +110,8 @@ SK_INLINE __m256i blend_rows(const uint8_t *near, const uint8_t *far) {
 
 void sk_upsample_avx2(uint8_t *out, const uint8_t *near, const uint8_t *far, int count,
                       const int bias[2]) {
-    __m256i even_bias = _mm256_set1_epi16((short)bias[0]), odd_bias = _mm256_set1_epi16((short)bias[1]);
+    __m256i even_bias = _mm256_set1_epi16((short)bias[0]),
+            odd_bias = _mm256_set1_epi16((short)bias[1]);
     for (ptrdiff_t i = 0; i < count; i += 16) {
         __m256i centre = blend_rows(near + i, far + i);
         __m256i left = _mm256_add_epi16(blend_rows(near + i - 1, far + i - 1), even_bias);
@@ -128,9 +130,11 @@ SK_INLINE void convert_half(__m256i y, __m256i cb, __m256i cr, __m256i rgb[3]) {
     cr = _mm256_sub_epi16(cr, centre);
     __m256i low = multiply_pairs(_mm256_unpacklo_epi16(cb, cr), -11277, -23401);
     __m256i high = multiply_pairs(_mm256_unpackhi_epi16(cb, cr), -11277, -23401);
-    rgb[0] = _mm256_add_epi16(_mm256_add_epi16(y, cr), _mm256_mulhrs_epi16(cr, _mm256_set1_epi16(13173)));
-    rgb[1] = _mm256_add_epi16(y, _mm256_packs_epi32(_mm256_srai_epi32(_mm256_add_epi32(low, half), 15),
-                                                    _mm256_srai_epi32(_mm256_add_epi32(high, half), 15)));
+    rgb[0] = _mm256_add_epi16(_mm256_add_epi16(y, cr),
+                              _mm256_mulhrs_epi16(cr, _mm256_set1_epi16(13173)));
+    rgb[1] = _mm256_add_epi16(
+        y, _mm256_packs_epi32(_mm256_srai_epi32(_mm256_add_epi32(low, half), 15),
+                              _mm256_srai_epi32(_mm256_add_epi32(high, half), 15)));
     rgb[2] = _mm256_add_epi16(_mm256_add_epi16(y, _mm256_add_epi16(cb, cb)),
                               _mm256_mulhrs_epi16(cb, _mm256_set1_epi16(-7471)));
 }
@@ -139,12 +143,13 @@ SK_INLINE void convert_half(__m256i y, __m256i cb, __m256i cr, __m256i rgb[3]) {
  * them; value i belongs at byte (3 i + channel) mod 16. Blends then pick every third byte. */
 SK_INLINE void store_interleaved(uint8_t *out, __m256i first, __m256i second, __m256i third) {
     static const int8_t spread[18] = {10, 5, 0, 11, 6, 1, 12, 7, 2, 13, 8, 3, 14, 9, 4, 15, 10, 5};
-    static const int8_t every_third[18] = {0, 0, -1, 0, 0, -1, 0, 0, -1, 0, 0, -1, 0, 0, -1, 0, 0, -1};
+    static const int8_t every_third[18] = {0, 0, -1, 0, 0, -1, 0, 0, -1,
+                                           0, 0, -1, 0, 0, -1, 0, 0, -1};
     __m256i channels[3] = {first, second, third}, masks[3];
     SK_UNROLL
     for (int c = 0; c < 3; c++) {
-        channels[c] =
-            _mm256_shuffle_epi8(channels[c], _mm256_broadcastsi128_si256(sk_load128(spread + 2 - c)));
+        channels[c] = _mm256_shuffle_epi8(channels[c],
+                                          _mm256_broadcastsi128_si256(sk_load128(spread + 2 - c)));
         masks[c] = _mm256_broadcastsi128_si256(sk_load128(every_third + 2 - c));
     }
     SK_UNROLL
@@ -171,7 +176,7 @@ void sk_color_avx2(uint8_t *out, const uint8_t *const rows[3], int count, sk_col
         convert_half(_mm256_unpackhi_epi8(y, zero), _mm256_unpackhi_epi8(cb, zero),
                      _mm256_unpackhi_epi8(cr, zero), high);
         __m256i r = _mm256_packus_epi16(low[0], high[0]), b = _mm256_packus_epi16(low[2], high[2]);
-        store_interleaved(out + 3 * x, color == SK_BGR ? b : r, _mm256_packus_epi16(low[1], high[1]),
-                          color == SK_BGR ? r : b);
+        store_interleaved(out + 3 * x, color == SK_BGR ? b : r,
+                          _mm256_packus_epi16(low[1], high[1]), color == SK_BGR ? r : b);
     }
 }

@@ -2,6 +2,7 @@
 
 #include <stdatomic.h>
 #include <stdlib.h>
+#include <sys/mman.h>
 #include <unistd.h>
 
 #include "base/arena.h"
@@ -95,13 +96,24 @@ void sk_pool_close(sk_pool *pool) {
     release_pool(pool);
 }
 
+/* Huge pages spare a batch thousands of page faults, and its writers as many misses of the TLB. */
+static void *allocate_on_host(size_t bytes) {
+    const size_t huge_page = (size_t)2 << 20;
+    void *memory;
+    if (posix_memalign(&memory, bytes >= 4 * huge_page ? huge_page : SK_ALIGNMENT, bytes) != 0)
+        return NULL;
+    if (bytes >= 4 * huge_page)
+        madvise(memory, bytes / huge_page * huge_page, MADV_HUGEPAGE);
+    return memory;
+}
+
 static sk_buffer *create_buffer(sk_pool *pool, size_t bytes, stoker_error *error) {
     sk_buffer *buffer = sk_allocate(1, sizeof *buffer, error);
     if (!buffer)
         return NULL;
     buffer->capacity = SK_ROUND_UP(SK_MAX(bytes, 1), SK_ALIGNMENT);
     buffer->data = pool->gpu ? sk_gpu_allocate(pool->gpu, buffer->capacity, error)
-                             : aligned_alloc(SK_ALIGNMENT, buffer->capacity);
+                             : allocate_on_host(buffer->capacity);
     if (!buffer->data) {
         if (!pool->gpu)
             sk_set_error(error, STOKER_ERROR_MEMORY, "cannot get %.1f MB of host memory",

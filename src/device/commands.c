@@ -160,7 +160,8 @@ bool sk_commands_launch(sk_commands *commands, const sk_kernel *kernel, const vo
     if (count == 0)
         return true;
     sk_arena *staging = &commands->staging;
-    uint32_t *first_block = sk_arena_take(staging, (size_t)count * sizeof *first_block, error);
+    uint32_t *first_block =
+        sk_arena_take(staging, ((size_t)count + 1) * sizeof *first_block, error);
     if (!first_block)
         return false;
     int64_t blocks = 0;
@@ -168,6 +169,7 @@ bool sk_commands_launch(sk_commands *commands, const sk_kernel *kernel, const vo
         first_block[i] = (uint32_t)blocks;
         blocks += kernel->blocks((const char *)jobs + (size_t)i * kernel->job_size);
     }
+    first_block[count] = (uint32_t)blocks;
     if (blocks > INT32_MAX)
         return sk_misuse(error, "the batch is too large for one GPU launch");
     sk_grid grid = {sk_arena_twin(staging, jobs), sk_arena_twin(staging, first_block), count};

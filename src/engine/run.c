@@ -9,6 +9,7 @@
 #include "recipe/on_gpu.h"
 
 #define MEMORY_CHUNK ((size_t)2 << 20)
+#define BEYOND_CACHE ((size_t)16 << 20)
 
 typedef struct node_slot {
     void *batch_state;
@@ -285,6 +286,8 @@ static bool work_on_step(sk_run *run, const sk_step *step, int sample, sk_arena 
     if (node->on_gpu)
         return sk_recipe_stage(&run->slots[node->index].staged[sample], recipe, out, run->commands,
                                &run->plan->switches.kernels, scratch, error);
+    const sk_buffer *buffer = run->buffers[node->first_output];
+    recipe->conversion.bypasses_cache = buffer && sk_buffer_capacity(buffer) >= BEYOND_CACHE;
     return sk_recipe_run(recipe, out, &run->plan->switches.kernels, scratch, error);
 }
 

@@ -105,7 +105,7 @@ static int64_t one_thread_for_each_block(const void *job) {
     return total;
 }
 
-static int64_t one_warp_for_each_row(const void *job) {
+static int64_t one_for_each_band_of_rows(const void *job) {
     return SK_DIV_UP(((const sk_jpeg_job *)job)->canvas.window.height, SK_JPEG_COLOR_ROWS);
 }
 
@@ -118,6 +118,6 @@ const sk_kernel sk_gpu_jpeg[] = {
     {sk_ptx_jpeg_parse, "jpeg_index", sizeof(sk_jpeg_job), one_thread_for_each_slice},
     {sk_ptx_jpeg_pixels, "jpeg_dc", sizeof(sk_jpeg_job), one_for_each_component},
     {sk_ptx_jpeg_pixels, "jpeg_blocks", sizeof(sk_jpeg_job), one_thread_for_each_block},
-    {sk_ptx_jpeg_pixels, "jpeg_color", sizeof(sk_jpeg_job), one_warp_for_each_row},
+    {sk_ptx_jpeg_pixels, "jpeg_color", sizeof(sk_jpeg_job), one_for_each_band_of_rows},
     {0},
 };

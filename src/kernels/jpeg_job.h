@@ -5,8 +5,8 @@
  *   jpeg_unstuff  packs the data bytes into big-endian words, and notes where intervals end
  *   jpeg_guess    parses equal slices of the words at once; see jpeg_parse.cu
  *   jpeg_settle   repairs the seams between groups of slices, and numbers the blocks
- *   jpeg_index    notes each block's DC difference and where its AC coefficients begin
- *   jpeg_dc       sums the DC differences
+ *   jpeg_index    notes where each block begins
+ *   jpeg_dc       decodes and sums the DC differences
  *   jpeg_blocks   decodes and transforms the window's blocks, one to a thread
  *   jpeg_color    upsamples and converts
  *
@@ -21,7 +21,9 @@
 #define SK_JPEG_CHUNK_BYTES (SK_BLOCK_THREADS * SK_JPEG_THREAD_BYTES)
 #define SK_JPEG_SLICE_BYTES 128
 #define SK_JPEG_LOOKUP_SIZE 2048
-#define SK_JPEG_COLOR_ROWS 8
+/* The file's tables, and for each AC table one that skips several symbols at once. */
+#define SK_JPEG_LOOKUPS (SK_JPEG_TABLES + 2)
+#define SK_JPEG_COLOR_ROWS 16
 
 /* What the kernels find out about a scan. */
 typedef struct sk_jpeg_findings {
@@ -47,13 +49,13 @@ typedef struct sk_jpeg_job {
 
     uint32_t *rejected;
     sk_jpeg_findings *findings;
-    uint16_t *lookup;        /* SK_JPEG_TABLES tables */
+    uint16_t *lookup;        /* SK_JPEG_LOOKUPS tables */
     uint32_t *chunk_counts;  /* data bytes, and from bit 16 up restart markers */
     uint32_t *words;         /* the data, and room to read ahead */
     uint32_t *interval_ends; /* in bits */
     sk_jpeg_slice *slices;
-    uint32_t *ac_starts; /* for each block of the needed MCUs, in bits */
-    uint16_t *dc;        /* for each such block, the difference and later the sum, modulo 2^16 */
+    uint32_t *starts; /* for each block of the needed MCUs, in bits */
+    uint16_t *dc;     /* for each such block, the sum of the DC differences, modulo 2^16 */
 } sk_jpeg_job;
 
 /* Chunks are aligned in memory, so the first begins up to 15 bytes early. */

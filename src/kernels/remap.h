@@ -13,6 +13,7 @@ typedef struct sk_channel_values {
 typedef struct sk_conversion {
     stoker_dtype dtype;
     bool normalizes;
+    bool bypasses_cache; /* the result will not be read before the cache has forgotten it */
     float shift;
     sk_channel_values mean, gain;
     sk_channel_values fill; /* for padding, which is not normalised */

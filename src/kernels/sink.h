@@ -13,6 +13,7 @@ typedef struct sk_sink {
     int channels;
     int out_channels; /* those beyond `channels` are padding: gain 0, and the fill as shift */
     bool keeps_bytes; /* the output is 8-bit and the arithmetic changes nothing */
+    bool bypasses_cache;
     float mean[SK_MAX_CHANNELS], gain[SK_MAX_CHANNELS], shift[SK_MAX_CHANNELS];
 } sk_sink;
 

@@ -28,16 +28,17 @@ void sk_gpu_jpeg_plan(sk_jpeg_job *job, const sk_image *image, const sk_canvas *
 
     size_t blocks = (size_t)layout->needed_mcus * (size_t)layout->mcu_blocks;
     job->findings = sk_space_take(space, sizeof *job->findings);
-    job->lookup = sk_space_take(space, sizeof(uint16_t[SK_JPEG_TABLES][SK_JPEG_LOOKUP_SIZE]));
+    job->lookup = sk_space_take(space, sizeof(uint16_t[SK_JPEG_LOOKUPS][SK_JPEG_LOOKUP_SIZE]));
     job->chunk_counts = sk_space_take(space, sk_jpeg_chunks(job) * sizeof(uint32_t));
     job->words = sk_space_take(space, job->scan_bytes + READ_AHEAD_BYTES);
     job->interval_ends = sk_space_take(space, job->intervals * sizeof(uint32_t));
     job->slices = sk_space_take(space, sk_jpeg_most_slices(job) * sizeof(sk_jpeg_slice));
-    job->ac_starts = sk_space_take(space, blocks * sizeof(uint32_t));
+    job->starts = sk_space_take(space, blocks * sizeof(uint32_t));
     job->dc = sk_space_take(space, blocks * sizeof(uint16_t));
     for (int c = 0; c < layout->needed_components; c++) {
         sk_jpeg_component *component = &layout->components[c];
         component->plane.samples =
-            sk_space_take(space, (size_t)component->plane.stride * component->blocks.height * 8);
+            sk_space_take(space, (size_t)component->plane.stride * component->blocks.height * 8 +
+                                     READ_AHEAD_BYTES);
     }
 }

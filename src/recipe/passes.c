@@ -77,6 +77,7 @@ static bool changes_nothing(const strided *in, destination to) {
 
 static void set_sink_values(sk_sink *sink, const sk_conversion *how) {
     sink->dtype = how->dtype;
+    sink->bypasses_cache = how->bypasses_cache;
     sink->keeps_bytes =
         !how->normalizes && how->dtype == STOKER_UINT8 && sink->out_channels == sink->channels;
     for (int c = 0; c < sink->out_channels; c++) {

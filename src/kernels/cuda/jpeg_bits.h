@@ -21,6 +21,10 @@ SK_INLINE int entry_advance(unsigned entry) {
 /* Bits that are no code: with an advance that no symbol has, they end the block and stand out. */
 #define INVALID_ENTRY (127u << 9 | 16)
 
+/* Symbols are skipped together only if they move this far at most, and only while that cannot carry
+ * them into the next block. */
+#define LONGEST_STRIDE 12
+
 SK_INLINE unsigned make_entry(unsigned found, int table) {
     unsigned size = found & 15;
     unsigned advance = table < SK_JPEG_FIRST_AC_TABLE ? 1 : sk_jpeg_advance(found & 255);
@@ -33,11 +37,7 @@ SK_INLINE unsigned lookup_index(uint32_t peek) {
     return peek >= 0xfc000000u ? (peek >> 16) - (0xfc00 - 1024) : peek >> 22;
 }
 
-SK_INLINE unsigned look_up(const sk_jpeg_job *job, const uint16_t *lookup, int table,
-                           uint32_t peek) {
-    unsigned entry = lookup[lookup_index(peek)];
-    if (__builtin_expect(entry != 0, 1))
-        return entry;
+SK_INLINE unsigned search(const sk_jpeg_job *job, int table, uint32_t peek) {
     return make_entry(sk_huffman_search(job->file + job->layout.table_offsets[table], peek >> 16),
                       table);
 }
@@ -57,12 +57,13 @@ SK_INLINE void load_lookup(uint16_t *shared, const uint16_t *lookup, int tables)
 typedef struct bit_reader {
     const uint32_t *words;
     uint32_t position;
-    uint32_t current, following;
+    uint32_t current, following, ahead; /* loading one word early hides the wait for it */
 } bit_reader;
 
 SK_INLINE bit_reader bits_at(const uint32_t *words, uint32_t position) {
     bit_reader reader = {words, position, sk_read32(words + position / 32),
-                         sk_read32(words + position / 32 + 1)};
+                         sk_read32(words + position / 32 + 1),
+                         sk_read32(words + position / 32 + 2)};
     return reader;
 }
 
@@ -84,7 +85,8 @@ SK_INLINE uint32_t bits_peek(const bit_reader *reader) {
 SK_INLINE void bits_move_to(bit_reader *reader, uint32_t position) {
     if ((position ^ reader->position) & 32) {
         reader->current = reader->following;
-        reader->following = sk_read32(reader->words + position / 32 + 1);
+        reader->following = reader->ahead;
+        reader->ahead = sk_read32(reader->words + position / 32 + 2);
     }
     reader->position = position;
 }

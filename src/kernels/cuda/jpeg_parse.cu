@@ -39,54 +39,58 @@ SK_INLINE uint32_t blocks_through(const sk_jpeg_job *job, uint32_t interval) {
     return mcus * layout->mcu_blocks;
 }
 
+/* Which lookup table serves the next symbol. */
+SK_INLINE uint32_t table_for(uint32_t dc_choice, uint32_t ac_choice, uint32_t zigzag,
+                             uint32_t phase) {
+    uint32_t ac = SK_JPEG_FIRST_AC_TABLE + (ac_choice >> phase & 1);
+    uint32_t skipping = zigzag + LONGEST_STRIDE < 64 ? ac + 2 : ac;
+    return zigzag ? skipping : dc_choice >> phase & 1;
+}
+
 /* Parses the symbols that begin in slice `number`. With `indexes`, the entry state is known to be
  * right and the slice's `blocks` is the number of its first block. */
 SK_INLINE sk_jpeg_slice parse_slice(const sk_jpeg_job *job, const uint16_t *lookup, uint32_t number,
                                     sk_jpeg_slice slice, bool indexes) {
     uint32_t limit = SK_MIN((number + 1) * SLICE_BITS, job->findings->bits);
     uint32_t zigzag = slice.entry >> 8 & 255, phase = slice.entry >> 16;
-    uint32_t period = job->layout.table_period, dc_choice = job->dc_choice,
-             ac_choice = job->ac_choice;
     uint32_t wanted = (uint32_t)(job->layout.needed_mcus * job->layout.mcu_blocks);
+    /* Copies that the compiler knows the stores cannot change. */
+    uint32_t dc_choice = job->dc_choice, ac_choice = job->ac_choice;
+    uint32_t last_phase = job->layout.table_period - 1, *starts = job->starts;
     bit_reader reader = bits_at(job->words, number * SLICE_BITS + (slice.entry & 255));
+    uint32_t highest_entry = 0;
     bool damaged = false;
 
     for (uint32_t interval = find_interval(job, reader.position); reader.position < limit;
          interval++) {
         uint32_t end = sk_read32(job->interval_ends + interval), stop = SK_MIN(end, limit);
         while (reader.position < stop) {
-            int table = zigzag ? SK_JPEG_FIRST_AC_TABLE + (int)(ac_choice >> phase & 1)
-                               : (int)(dc_choice >> phase & 1);
-            uint32_t peek = bits_peek(&reader);
-            unsigned entry = look_up(job, lookup + table * SK_JPEG_LOOKUP_SIZE, table, peek);
-            uint32_t next = reader.position + entry_length(entry);
+            uint32_t table = table_for(dc_choice, ac_choice, zigzag, phase),
+                     peek = bits_peek(&reader);
+            unsigned entry = lookup[table * SK_JPEG_LOOKUP_SIZE + lookup_index(peek)];
+            if (__builtin_expect(entry == 0, 0))
+                entry = search(job, (int)(table < SK_JPEG_TABLES ? table : table - 2), peek);
+            uint32_t start = reader.position, next = start + entry_length(entry);
+            bits_move_to(&reader, SK_MIN(next, end));
             /* An interval is padded with ones, which are never a whole code. */
-            if (next > end) {
-                bits_move_to(&reader, end);
+            if (next > end)
                 break;
-            }
-            if (indexes) {
-                damaged |= entry == INVALID_ENTRY;
-                if (zigzag == 0 && slice.blocks < wanted) {
-                    job->dc[slice.blocks] = (uint16_t)entry_value(entry, peek);
-                    job->ac_starts[slice.blocks] = next;
-                }
-            }
-            bits_move_to(&reader, next);
+            highest_entry = SK_MAX(highest_entry, entry);
+            if (indexes && zigzag == 0 && slice.blocks < wanted)
+                starts[slice.blocks] = start;
             slice.blocks += zigzag == 0;
             zigzag += entry_advance(entry);
             if (zigzag >= 64) {
                 zigzag = 0;
-                phase = phase + 1 == period ? 0 : phase + 1;
+                phase = phase == last_phase ? 0 : phase + 1;
             }
         }
         if (reader.position != end)
             break;
-        if (indexes)
-            damaged |= zigzag != 0 || slice.blocks != blocks_through(job, interval);
+        damaged |= indexes && (zigzag != 0 || slice.blocks != blocks_through(job, interval));
         zigzag = phase = 0;
     }
-    if (damaged)
+    if (indexes && (damaged || highest_entry == INVALID_ENTRY))
         reject(job);
     slice.exit = pack_state(reader.position - limit, zigzag, phase);
     return slice;
@@ -135,12 +139,12 @@ SK_INLINE bool settle(const sk_jpeg_job *job, const uint16_t *lookup, uint32_t f
 }
 
 SK_KERNEL(jpeg_guess, sk_jpeg_job) {
-    SK_SHARED uint16_t lookup[SK_JPEG_TABLES * SK_JPEG_LOOKUP_SIZE];
+    SK_SHARED uint16_t lookup[SK_JPEG_LOOKUPS * SK_JPEG_LOOKUP_SIZE];
     uint32_t first = block * SK_BLOCK_THREADS;
     uint32_t end = SK_MIN(first + SK_BLOCK_THREADS, slice_count(job));
     if (is_stopped(job) || first >= end)
         return;
-    load_lookup(lookup, job->lookup, SK_JPEG_TABLES);
+    load_lookup(lookup, job->lookup, SK_JPEG_LOOKUPS);
     SK_EACH_THREAD (t) {
         if (first + t < end)
             parse_from(job, lookup, first + t, pack_state(0, 0, 0));
@@ -149,12 +153,12 @@ SK_KERNEL(jpeg_guess, sk_jpeg_job) {
 }
 
 SK_KERNEL(jpeg_settle, sk_jpeg_job) {
-    SK_SHARED uint16_t lookup[SK_JPEG_TABLES * SK_JPEG_LOOKUP_SIZE];
+    SK_SHARED uint16_t lookup[SK_JPEG_LOOKUPS * SK_JPEG_LOOKUP_SIZE];
     SK_SHARED uint32_t sums[SK_BLOCK_THREADS];
     (void)block;
     if (is_stopped(job))
         return;
-    load_lookup(lookup, job->lookup, SK_JPEG_TABLES);
+    load_lookup(lookup, job->lookup, SK_JPEG_LOOKUPS);
     uint32_t count = slice_count(job), share = SK_DIV_UP(count, SK_BLOCK_THREADS);
     bool settled = settle(job, lookup, 0, count);
     SK_EACH_THREAD (t) {
@@ -180,14 +184,21 @@ SK_KERNEL(jpeg_settle, sk_jpeg_job) {
     }
 }
 
+/* Slices past the window do not matter; jpeg_settle has seen that no block is missing there. */
+SK_INLINE bool is_needed(const sk_jpeg_job *job, uint32_t slice) {
+    return slice < slice_count(job) &&
+           job->slices[slice].blocks <=
+               (uint32_t)(job->layout.needed_mcus * job->layout.mcu_blocks);
+}
+
 SK_KERNEL(jpeg_index, sk_jpeg_job) {
-    SK_SHARED uint16_t lookup[SK_JPEG_TABLES * SK_JPEG_LOOKUP_SIZE];
-    uint32_t first = block * SK_BLOCK_THREADS, count = slice_count(job);
-    if (is_stopped(job) || first >= count)
+    SK_SHARED uint16_t lookup[SK_JPEG_LOOKUPS * SK_JPEG_LOOKUP_SIZE];
+    uint32_t first = block * SK_BLOCK_THREADS;
+    if (is_stopped(job) || !is_needed(job, first))
         return;
-    load_lookup(lookup, job->lookup, SK_JPEG_TABLES);
+    load_lookup(lookup, job->lookup, SK_JPEG_LOOKUPS);
     SK_EACH_THREAD (t) {
-        if (first + t < count)
+        if (is_needed(job, first + t))
             parse_slice(job, lookup, first + t, job->slices[first + t], true);
     }
 }

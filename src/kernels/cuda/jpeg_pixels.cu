@@ -1,32 +1,58 @@
 /* From indexed blocks to the pixels of the window. */
 #include "kernels/cuda/jpeg_bits.h"
 
-/* One thread block for each component. Restarts are ignored here; see dc_value. */
+SK_INLINE unsigned look_up(const sk_jpeg_job *job, const uint16_t *lookup, int table,
+                           uint32_t peek) {
+    unsigned entry = lookup[lookup_index(peek)];
+    return __builtin_expect(entry != 0, 1) ? entry : search(job, table, peek);
+}
+
+#define DC_RUN 8
+
+/* One thread block for each component, in tiles of DC_RUN blocks a thread. Restarts are ignored
+ * here; see dc_value. */
 SK_KERNEL(jpeg_dc, sk_jpeg_job) {
-    SK_SHARED uint32_t sums[SK_BLOCK_THREADS];
+    SK_SHARED uint16_t lookup[SK_JPEG_LOOKUP_SIZE], values[SK_BLOCK_THREADS * DC_RUN];
+    SK_SHARED uint32_t sums[SK_BLOCK_THREADS], places[SK_BLOCK_THREADS * DC_RUN];
     if (is_stopped(job))
         return;
     const sk_jpeg_component *component = &job->layout.components[block];
-    int mcus = job->layout.needed_mcus, share = SK_DIV_UP(mcus, SK_BLOCK_THREADS);
-    int blocks = component->across * component->down;
-    int64_t stride = job->layout.mcu_blocks;
-    uint16_t *dc = job->dc + component->first_block;
-    SK_EACH_THREAD (t) {
-        uint32_t sum = 0;
-        for (int mcu = t * share; mcu < SK_MIN((t + 1) * share, mcus); mcu++)
-            for (int i = 0; i < blocks; i++)
-                sum += dc[mcu * stride + i];
-        sums[t] = sum;
-    }
-    sk_block_scan(sums);
-    SK_EACH_THREAD (t) {
-        uint32_t sum = sums[t];
-        for (int mcu = t * share; mcu < SK_MIN((t + 1) * share, mcus); mcu++) {
-            for (int i = 0; i < blocks; i++) {
-                sum += dc[mcu * stride + i];
-                dc[mcu * stride + i] = (uint16_t)sum;
+    load_lookup(lookup, job->lookup + (ptrdiff_t)component->dc_table * SK_JPEG_LOOKUP_SIZE, 1);
+    uint32_t per_mcu = component->across * component->down;
+    uint32_t count = job->layout.needed_mcus * per_mcu, carried = 0;
+    for (uint32_t tile = 0; tile < count; tile += SK_BLOCK_THREADS * DC_RUN) {
+        SK_EACH_THREAD (t) {
+            /* The loads overlap only if no branch lies between them. */
+            uint32_t peeks[DC_RUN];
+            SK_UNROLL
+            for (int j = 0; j < DC_RUN; j++) {
+                uint32_t i = j * SK_BLOCK_THREADS + t, number = SK_MIN(tile + i, count - 1);
+                places[i] = number / per_mcu * job->layout.mcu_blocks + component->first_block +
+                            number % per_mcu;
+                bit_reader reader = bits_at(job->words, sk_read32(job->starts + places[i]));
+                peeks[j] = bits_peek(&reader);
             }
+            SK_UNROLL
+            for (int j = 0; j < DC_RUN; j++)
+                values[j * SK_BLOCK_THREADS + t] = (uint16_t)entry_value(
+                    look_up(job, lookup, component->dc_table, peeks[j]), peeks[j]);
         }
+        SK_EACH_THREAD (t) {
+            uint32_t sum = 0;
+            SK_UNROLL
+            for (int j = t * DC_RUN; j < (t + 1) * DC_RUN; j++) {
+                sum += values[j];
+                values[j] = (uint16_t)sum;
+            }
+            sums[t] = sum;
+        }
+        uint32_t total = sk_block_scan(sums);
+        SK_EACH_THREAD (t) {
+            for (uint32_t i = t; i < SK_MIN(SK_BLOCK_THREADS * DC_RUN, count - tile);
+                 i += SK_BLOCK_THREADS)
+                job->dc[places[i]] = (uint16_t)(carried + sums[i / DC_RUN] + values[i]);
+        }
+        carried += total;
     }
 }
 
@@ -47,8 +73,9 @@ SK_INLINE int16_t *cell(int16_t *block, int position) {
 }
 
 /* `steps` holds, in zigzag order, each coefficient's position and above it its quantiser. */
-SK_INLINE bool read_block(const sk_jpeg_job *job, const uint16_t *lookup, int table,
-                          const uint32_t *steps, uint32_t start, int dc, int16_t *block) {
+SK_INLINE bool read_block(const sk_jpeg_job *job, const sk_jpeg_component *component,
+                          const uint16_t *lookup, const uint32_t *steps, uint32_t start, int dc,
+                          int16_t *block) {
     SK_UNROLL
     for (int i = 1; i < 64; i++)
         *cell(block, i) = 0;
@@ -56,6 +83,10 @@ SK_INLINE bool read_block(const sk_jpeg_job *job, const uint16_t *lookup, int ta
     float energy = (float)value * (float)value;
     *cell(block, 0) = (int16_t)value;
     bit_reader reader = bits_at(job->words, start);
+    int table = component->ac_table;
+    const uint16_t *dc_lookup = job->lookup + (ptrdiff_t)component->dc_table * SK_JPEG_LOOKUP_SIZE;
+    bits_move_to(&reader, start + entry_length(look_up(job, dc_lookup, component->dc_table,
+                                                       bits_peek(&reader))));
     for (int zigzag = 0; zigzag < 63;) {
         uint32_t peek = bits_peek(&reader);
         unsigned entry = look_up(job, lookup, table, peek);
@@ -125,7 +156,7 @@ SK_KERNEL(jpeg_blocks, sk_jpeg_job) {
         /* Interleaving the warps in pairs gives each thread a 32-bit bank of its own. */
         int16_t *own = blocks + (t / 64 * 64 + t % 32 * 2 + t / 32 % 2);
         const sk_plane *plane = &component->plane;
-        if (read_block(job, lookup, table, steps, job->ac_starts[index],
+        if (read_block(job, component, lookup, steps, job->starts[index],
                        dc_value(job, component, mcu, index), own))
             transform_block(own, plane->samples + ((int64_t)row * plane->stride + column) * 8,
                             plane->stride);
@@ -134,50 +165,82 @@ SK_KERNEL(jpeg_blocks, sk_jpeg_job) {
     }
 }
 
-/* Inlined with constants for the usual kinds of file, which takes every choice out of the loop. */
-SK_INLINE void convert_row(const sk_jpeg_job *job, int row, int lane, sk_color color,
-                           sk_upsampling luma_upsampling, sk_upsampling cb_upsampling,
-                           sk_upsampling cr_upsampling) {
+/* A component's values at four pixels from (x, y) on, the first lowest. Those from `end` on are of
+ * no interest. Inlined with a constant `upsampling` for the usual kinds of file. */
+SK_INLINE uint32_t four_values(const sk_plane *shared, sk_upsampling upsampling, int x, int y,
+                               int end) {
+    sk_plane plane = *shared;
+    plane.upsampling = upsampling;
+    if (upsampling == SK_UPSAMPLE_NONE) {
+        int64_t offset = (int64_t)(y - plane.top) * plane.stride + (x - plane.left);
+        const uint32_t *words = (const uint32_t *)plane.samples + offset / 4;
+        return sk_funnel_right(sk_read32(words), sk_read32(words + 1), (uint32_t)offset * 8);
+    }
+    uint32_t values = 0;
+    SK_UNROLL
+    for (int i = 0; i < 4; i++)
+        values |= (uint32_t)sk_upsampled(&plane, SK_MIN(x + i, end - 1), y) << (8 * i);
+    return values;
+}
+
+/* RGB in rows that are aligned, and so have room for whole words. */
+SK_INLINE void convert_row_quickly(const sk_jpeg_job *job, int row, int lane,
+                                   sk_upsampling chroma) {
     const sk_jpeg_component *components = job->layout.components;
-    sk_plane luma = components[0].plane, cb = components[1].plane, cr = components[2].plane;
-    luma.upsampling = luma_upsampling;
-    cb.upsampling = cb_upsampling;
-    cr.upsampling = cr_upsampling;
     sk_rect window = job->canvas.window;
-    uint8_t *out = job->canvas.pixels + row * job->canvas.row_stride;
-    for (int i = lane; i < window.width; i += SK_WARP) {
-        int x = window.x + i, y = window.y + row;
-        sk_put_jpeg_color(out + (ptrdiff_t)i * 3, color, sk_upsampled(&luma, x, y),
-                          sk_upsampled(&cb, x, y), sk_upsampled(&cr, x, y));
+    uint32_t *out = (uint32_t *)(job->canvas.pixels + row * job->canvas.row_stride);
+    int y = window.y + row, end = window.x + window.width, words = SK_DIV_UP(window.width * 3, 4);
+    for (int quad = lane; quad * 4 < window.width; quad += SK_WARP) {
+        int x = window.x + quad * 4;
+        uint32_t luma = four_values(&components[0].plane, SK_UPSAMPLE_NONE, x, y, end);
+        uint32_t cb = four_values(&components[1].plane, chroma, x, y, end);
+        uint32_t cr = four_values(&components[2].plane, chroma, x, y, end);
+        uint8_t rgb[12];
+        SK_UNROLL
+        for (int i = 0; i < 4; i++)
+            sk_put_jpeg_color(&rgb[i + i + i], SK_RGB, (int)(luma >> (8 * i) & 255),
+                              (int)(cb >> (8 * i) & 255), (int)(cr >> (8 * i) & 255));
+        SK_UNROLL
+        for (int i = 0; i < 12; i += 4)
+            if (quad * 3 + i / 4 < words)
+                out[quad * 3 + i / 4] =
+                    rgb[i] | rgb[i + 1] << 8 | rgb[i + 2] << 16 | (uint32_t)rgb[i + 3] << 24;
+    }
+}
+
+SK_INLINE void convert_row(const sk_jpeg_job *job, int row, int lane) {
+    const sk_canvas *canvas = &job->canvas;
+    const sk_jpeg_component *components = job->layout.components;
+    for (int i = lane; i < canvas->window.width; i += SK_WARP) {
+        uint8_t *out = canvas->pixels + row * canvas->row_stride + (ptrdiff_t)i * canvas->channels;
+        int x = canvas->window.x + i, y = canvas->window.y + row;
+        int luma = sk_upsampled(&components[0].plane, x, y);
+        if (job->layout.needed_components == 1)
+            sk_put_color(out, canvas->color, luma, luma, luma);
+        else
+            sk_put_jpeg_color(out, canvas->color, luma, sk_upsampled(&components[1].plane, x, y),
+                              sk_upsampled(&components[2].plane, x, y));
     }
 }
 
 SK_KERNEL(jpeg_color, sk_jpeg_job) {
     const sk_canvas *canvas = &job->canvas;
     const sk_jpeg_component *components = job->layout.components;
-    sk_upsampling luma = components[0].plane.upsampling, cb = components[1].plane.upsampling,
-                  cr = components[2].plane.upsampling;
-    bool usual = canvas->color == SK_RGB && luma == SK_UPSAMPLE_NONE && cb == cr;
+    sk_upsampling chroma = components[1].plane.upsampling;
+    bool usual = canvas->color == SK_RGB && job->layout.needed_components == 3 &&
+                 components[0].plane.upsampling == SK_UPSAMPLE_NONE &&
+                 components[2].plane.upsampling == chroma &&
+                 (((int64_t)canvas->pixels | canvas->row_stride) & 3) == 0;
     SK_EACH_THREAD (t) {
-        int row = (int)block * SK_JPEG_COLOR_ROWS + t / SK_WARP, lane = t % SK_WARP;
-        if (row >= canvas->window.height)
-            continue;
-        if (job->layout.needed_components == 1) {
-            uint8_t *out = canvas->pixels + row * canvas->row_stride;
-            for (int i = lane; i < canvas->window.width; i += SK_WARP) {
-                int gray = sk_upsampled(&components[0].plane, canvas->window.x + i,
-                                        canvas->window.y + row);
-                sk_put_color(out + (ptrdiff_t)i * canvas->channels, canvas->color, gray, gray,
-                             gray);
-            }
-        } else if (usual && cb == SK_UPSAMPLE_NONE) {
-            convert_row(job, row, lane, SK_RGB, SK_UPSAMPLE_NONE, SK_UPSAMPLE_NONE,
-                        SK_UPSAMPLE_NONE);
-        } else if (usual && cb == SK_UPSAMPLE_BOTH) {
-            convert_row(job, row, lane, SK_RGB, SK_UPSAMPLE_NONE, SK_UPSAMPLE_BOTH,
-                        SK_UPSAMPLE_BOTH);
-        } else {
-            convert_row(job, row, lane, canvas->color, luma, cb, cr);
+        int first = (int)block * SK_JPEG_COLOR_ROWS, lane = t % SK_WARP;
+        int end = SK_MIN(first + SK_JPEG_COLOR_ROWS, canvas->window.height);
+        for (int row = first + t / SK_WARP; row < end; row += SK_BLOCK_WARPS) {
+            if (usual && chroma == SK_UPSAMPLE_NONE)
+                convert_row_quickly(job, row, lane, SK_UPSAMPLE_NONE);
+            else if (usual && chroma == SK_UPSAMPLE_BOTH)
+                convert_row_quickly(job, row, lane, SK_UPSAMPLE_BOTH);
+            else
+                convert_row(job, row, lane);
         }
     }
 }

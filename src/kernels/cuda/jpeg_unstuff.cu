@@ -1,8 +1,24 @@
 /* From a file's bytes to lookup tables and a plain stream of bits. */
 #include "kernels/cuda/jpeg_bits.h"
 
+/* The entry that skips all the AC symbols whose codes lie within the 10 bits of `index`. */
+SK_INLINE unsigned combine_symbols(const uint16_t *lookup, unsigned index) {
+    unsigned combined = lookup[index];
+    while (combined && entry_length(combined) < 10 && entry_advance(combined) < 64) {
+        int length = entry_length(combined), advance = entry_advance(combined);
+        unsigned next = lookup[lookup_index(index << (22 + length))];
+        bool ends = entry_advance(next) == 64;
+        if (!next || length + entry_length(next) - entry_value_size(next) > 10 ||
+            advance + (ends ? 0 : entry_advance(next)) > LONGEST_STRIDE)
+            break;
+        combined = (unsigned)(advance + entry_advance(next)) << 9 | (length + entry_length(next));
+    }
+    return combined;
+}
+
 SK_KERNEL(jpeg_tables, sk_jpeg_job) {
     SK_SHARED uint8_t counts_and_symbols[16 + 256];
+    SK_SHARED uint16_t lookup[SK_JPEG_LOOKUP_SIZE];
     int table = (int)block;
     const uint8_t *in_file = job->file + job->layout.table_offsets[table];
     bool used = job->layout.table_offsets[table] != 0;
@@ -26,8 +42,16 @@ SK_KERNEL(jpeg_tables, sk_jpeg_job) {
             unsigned found =
                 sk_huffman_search(counts_and_symbols, i < 1024 ? i << 6 : i + (0xfc00 - 1024));
             bool undecided = i < 1024 && found >> 8 > 10;
-            job->lookup[table * SK_JPEG_LOOKUP_SIZE + i] =
-                (uint16_t)(undecided ? 0 : make_entry(found, table));
+            lookup[i] = (uint16_t)(undecided ? 0 : make_entry(found, table));
+        }
+    }
+    SK_EACH_THREAD (t) {
+        uint16_t *single = job->lookup + (ptrdiff_t)table * SK_JPEG_LOOKUP_SIZE;
+        for (unsigned i = t; i < SK_JPEG_LOOKUP_SIZE; i += SK_BLOCK_THREADS) {
+            single[i] = lookup[i];
+            if (table >= SK_JPEG_FIRST_AC_TABLE)
+                single[2 * SK_JPEG_LOOKUP_SIZE + i] =
+                    (uint16_t)(i < 1024 ? combine_symbols(lookup, i) : lookup[i]);
         }
     }
 }

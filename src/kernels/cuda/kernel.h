@@ -25,7 +25,7 @@ SK_INLINE void sk_barrier(void) {
     for (int t = (sk_barrier(), __nvvm_read_ptx_sreg_tid_x()), t##_pending = 1; t##_pending;       \
          t##_pending = (sk_barrier(), 0))
 #define SK_ENTRY(name)                                                                             \
-    extern "C" __attribute__((global, launch_bounds(SK_BLOCK_THREADS))) void name(sk_grid grid)
+    extern "C" __attribute__((global, launch_bounds(SK_BLOCK_THREADS, 4))) void name(sk_grid grid)
 #define SK_BLOCK_NUMBER __nvvm_read_ptx_sreg_ctaid_x()
 
 SK_INLINE uint32_t sk_atomic_add(uint32_t *at, uint32_t value) {
@@ -39,6 +39,13 @@ SK_INLINE void sk_atomic_min(uint32_t *at, uint32_t value) {
 /* For device memory that the running kernel does not write. */
 SK_INLINE uint32_t sk_read32(const uint32_t *at) {
     return __nvvm_ldg_ui(at);
+}
+
+/* The low half of high:low, shifted right by `bits` modulo 32. */
+SK_INLINE uint32_t sk_funnel_right(uint32_t low, uint32_t high, uint32_t bits) {
+    uint32_t result;
+    __asm__("shf.r.wrap.b32 %0, %1, %2, %3;" : "=r"(result) : "r"(low), "r"(high), "r"(bits));
+    return result;
 }
 
 #else
@@ -64,6 +71,10 @@ SK_INLINE uint32_t sk_read32(const uint32_t *at) {
     return *at;
 }
 
+SK_INLINE uint32_t sk_funnel_right(uint32_t low, uint32_t high, uint32_t bits) {
+    return (uint32_t)(((uint64_t)high << 32 | low) >> bits % 32);
+}
+
 #endif
 
 /* The widest thing that one thread can load or store. */
@@ -71,16 +82,16 @@ typedef struct __attribute__((aligned(16), may_alias)) sk_quad {
     uint32_t words[4];
 } sk_quad;
 
+/* All threads look at once, which takes one trip to memory where a search would take eight. */
 SK_INLINE int sk_find_job(sk_grid grid, uint32_t block) {
-    int low = 0, high = grid.count - 1;
-    while (low < high) {
-        int middle = (low + high + 1) / 2;
-        if (sk_read32(grid.first_block + middle) <= block)
-            low = middle;
-        else
-            high = middle - 1;
+    SK_SHARED int found;
+    SK_EACH_THREAD (t) {
+        for (int i = t; i < grid.count; i += SK_BLOCK_THREADS)
+            if (sk_read32(grid.first_block + i) <= block &&
+                block < sk_read32(grid.first_block + i + 1))
+                found = i;
     }
-    return low;
+    return found;
 }
 
 /* Starts a kernel's body, which sees its `job` and the number of the `block` within the job. The

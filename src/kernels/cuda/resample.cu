@@ -58,33 +58,28 @@ typedef struct tile_row {
 } tile_row;
 
 /* Inlined with constants for the usual case, which takes every choice out of the loop. */
-SK_INLINE void filter_pixels(const sk_image_resample *job, sk_sink sink, tile_row row, int first,
-                             int end) {
+SK_INLINE void filter_pixels(const sk_image_resample *job, const sk_sink *sink, tile_row row,
+                             int first, int end) {
     int pairs = sk_axis_table_stride(&job->x.axis) / 2;
     const uint32_t *starts = (const uint32_t *)job->x.starts;
     const uint32_t *weights = (const uint32_t *)job->x.weights;
     for (int x = first; x < end; x += SK_WARP) {
-        const int16_t *from = row.values + ((int)sk_read32(starts + x) * sink.channels - row.begin);
+        const int16_t *from =
+            row.values + ((int)sk_read32(starts + x) * sink->channels - row.begin);
         int sums[SK_MAX_CHANNELS] = {0, 0, 0, 0};
-        for (int k = 0; k < pairs; k++, from += sink.channels + sink.channels) {
+        for (int k = 0; k < pairs; k++, from += sink->channels + sink->channels) {
             uint32_t pair = sk_read32(weights + (int64_t)x * pairs + k);
             SK_UNROLL
             for (int c = 0; c < SK_MAX_CHANNELS; c++)
-                if (c < sink.channels)
+                if (c < sink->channels)
                     sums[c] +=
-                        (int16_t)pair * from[c] + (int16_t)(pair >> 16) * from[sink.channels + c];
+                        (int16_t)pair * from[c] + (int16_t)(pair >> 16) * from[sink->channels + c];
         }
         SK_UNROLL
         for (int c = 0; c < SK_MAX_CHANNELS; c++)
-            if (c < sink.out_channels)
-                sk_sink_put(&sink, row.out + x * sink.stride_x, c, sk_horizontal_result(sums[c]));
+            if (c < sink->out_channels)
+                sk_sink_put(sink, row.out + x * sink->stride_x, c, sk_horizontal_result(sums[c]));
     }
-}
-
-SK_INLINE sk_sink three_channels(sk_sink sink, stoker_dtype dtype) {
-    sink.channels = sink.out_channels = 3;
-    sink.dtype = dtype;
-    return sink;
 }
 
 /* For reductions by hundreds: each output blends the rows anew for each of its taps. */
@@ -140,9 +135,13 @@ SK_KERNEL(resample, sk_image_resample) {
         if (y >= height)
             continue;
         tile_row row = {middle[t / SK_WARP], begin, frame_out + y * sink->stride_y};
-        if (sink->channels == 3 && sink->out_channels == 3 && sink->dtype == STOKER_FLOAT32)
-            filter_pixels(job, three_channels(*sink, STOKER_FLOAT32), row, first, right);
-        else
-            filter_pixels(job, *sink, row, first, right);
+        if (sink->channels == 3 && sink->out_channels == 3 && sink->dtype == STOKER_FLOAT32) {
+            sk_sink usual = *sink;
+            usual.channels = usual.out_channels = 3;
+            usual.dtype = STOKER_FLOAT32;
+            filter_pixels(job, &usual, row, first, right);
+        } else {
+            filter_pixels(job, sink, row, first, right);
+        }
     }
 }

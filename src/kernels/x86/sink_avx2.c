@@ -40,7 +40,7 @@ static vector_plan plan_vector(const sk_sink *sink, int vector, bool planar) {
     return plan;
 }
 
-SK_INLINE void store_vector(void *out, int64_t at, stoker_dtype dtype, __m256i values,
+SK_INLINE void store_vector(void *out, int64_t at, stoker_dtype dtype, bool streams, __m256i values,
                             const vector_plan *plan) {
     if (dtype == STOKER_UINT8) {
         __m128i words =
@@ -50,13 +50,16 @@ SK_INLINE void store_vector(void *out, int64_t at, stoker_dtype dtype, __m256i v
     }
     __m256 centred = _mm256_sub_ps(_mm256_cvtepi32_ps(values), plan->mean);
     __m256 result = _mm256_add_ps(_mm256_mul_ps(centred, plan->gain), plan->shift);
-    if (dtype == STOKER_FLOAT32)
+    if (streams)
+        _mm256_stream_ps((float *)out + at, result);
+    else if (dtype == STOKER_FLOAT32)
         _mm256_storeu_ps((float *)out + at, result);
     else
         sk_store128((uint16_t *)out + at, _mm256_cvtps_ph(result, _MM_FROUND_TO_NEAREST_INT));
 }
 
-SK_INLINE void copy_vectors(sk_pixel_copy job, vector_plan plan, stoker_dtype dtype, bool gray) {
+SK_INLINE void copy_vectors(sk_pixel_copy job, vector_plan plan, stoker_dtype dtype, bool gray,
+                            bool streams) {
     int64_t leftmost = job.sink.stride_x < 0 ? 7 : 0, last = job.width - 8;
     for (int y = 0; y < job.height; y++) {
         const uint8_t *row = job.in + y * job.row_stride;
@@ -66,20 +69,32 @@ SK_INLINE void copy_vectors(sk_pixel_copy job, vector_plan plan, stoker_dtype dt
             const uint8_t *pixels = row + x * job.sink.channels;
             __m256i bytes = gray ? _mm256_broadcastq_epi64(_mm_loadl_epi64((const __m128i *)pixels))
                                  : sk_load_lanes(pixels + plan.load[0], pixels + plan.load[1]);
-            store_vector(job.sink.data, start + x * job.sink.stride_x, dtype,
+            store_vector(job.sink.data, start + x * job.sink.stride_x, dtype, streams,
                          _mm256_shuffle_epi8(bytes, plan.pick), &plan);
         }
     }
 }
 
+/* Stores that bypass the cache spare reading the old contents, but must be aligned, and pay only if
+ * they fill whole lines one after another. */
+static bool can_stream(const sk_pixel_copy *job) {
+    const sk_sink *sink = &job->sink;
+    uintptr_t edge = (uintptr_t)sink->data + (sink->stride_x < 0 ? sizeof(float) : 0);
+    return sink->bypasses_cache && sink->dtype == STOKER_FLOAT32 && sink->channels > 1 &&
+           llabs(sink->stride_x) == 1 && edge % 32 == 0 &&
+           (job->width | sink->stride_y | sink->stride_c) % 8 == 0;
+}
+
 static void copy_strip(const sk_pixel_copy *job, const vector_plan *plan) {
     bool gray = job->sink.channels == 1;
-    if (job->sink.dtype == STOKER_FLOAT32)
-        copy_vectors(*job, *plan, STOKER_FLOAT32, gray);
+    if (can_stream(job))
+        copy_vectors(*job, *plan, STOKER_FLOAT32, false, true);
+    else if (job->sink.dtype == STOKER_FLOAT32)
+        copy_vectors(*job, *plan, STOKER_FLOAT32, gray, false);
     else if (job->sink.dtype == STOKER_FLOAT16)
-        copy_vectors(*job, *plan, STOKER_FLOAT16, gray);
+        copy_vectors(*job, *plan, STOKER_FLOAT16, gray, false);
     else
-        copy_vectors(*job, *plan, STOKER_UINT8, gray);
+        copy_vectors(*job, *plan, STOKER_UINT8, gray, false);
 }
 
 void sk_pixel_copy_avx2(const sk_pixel_copy *job) {
@@ -106,4 +121,5 @@ void sk_pixel_copy_avx2(const sk_pixel_copy *job) {
         for (int i = 0; i < sink->out_channels; i++)
             copy_strip(&strip, &plans[i]);
     }
+    _mm_sfence();
 }

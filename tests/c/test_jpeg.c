@@ -3,59 +3,9 @@
 #include <string.h>
 
 #include "codecs/jpeg.h"
-#include "recipe/on_gpu.h"
 #include "support/check.h"
 #include "support/jpeg_files.h"
-
-typedef struct bench {
-    sk_arena scratch;
-    sk_kernels kernels;
-    sk_gpu *gpu;
-    sk_queue *queue;
-    sk_commands *commands;
-    sk_pool *pool;
-} bench;
-
-static int set_up(void **state) {
-    static bench self;
-    sk_arena_init(&self.scratch, 4096, NULL);
-    assert_succeeds(sk_kernels_choose(&self.kernels, NULL, &error));
-    assert_succeeds(self.gpu = sk_gpu_open(0, &error));
-    assert_succeeds(self.queue = sk_queue_create(self.gpu, &error));
-    assert_succeeds(self.commands = sk_commands_create(self.queue, &error));
-    assert_succeeds(self.pool = sk_pool_create(self.gpu, 0, &error));
-    *state = &self;
-    return 0;
-}
-
-static int tear_down(void **state) {
-    bench *self = *state;
-    sk_pool_close(self->pool);
-    sk_commands_destroy(self->commands);
-    sk_queue_destroy(self->queue);
-    sk_arena_destroy(&self->scratch);
-    return 0;
-}
-
-/* Returns whether the GPU's decoder did it without the host's help. */
-static bool decode_on_gpu(bench *self, const sk_recipe *recipe, uint8_t *pixels) {
-    size_t bytes = sk_tensor_bytes(&recipe->result);
-    sk_buffer *out = sk_pool_take(self->pool, bytes, NULL, &error);
-    assert_succeeds(out);
-    sk_staged staged = {0};
-    do {
-        assert_succeeds(sk_recipe_stage(&staged, recipe, sk_buffer_data(out), self->commands,
-                                        &self->kernels, &self->scratch, &error));
-        assert_succeeds(sk_recipes_launch(&staged, 1, self->commands, &error));
-        assert_succeeds(
-            sk_commands_download(self->commands, pixels, sk_buffer_data(out), bytes, &error));
-        assert_succeeds(sk_commands_submit(self->commands, &error));
-        assert_succeeds(sk_commands_finish(self->commands, &error));
-    } while (sk_recipes_need_retry(&staged, 1));
-    sk_commands_reset(self->commands);
-    sk_buffer_release(out);
-    return staged.file != NULL;
-}
+#include "support/rig.h"
 
 static sk_rect random_window(int width, int height) {
     if (random_between(0, 3) == 0)
@@ -78,7 +28,7 @@ static void assert_window(const char *decoder, const uint8_t *pixels, const uint
 }
 
 /* A sound file must not need the fallback, which would hide any fault. */
-static void check_file(bench *self, jpeg_file file, bool sound) {
+static void check_file(rig *self, jpeg_file file, bool sound) {
     sk_image image;
     assert_succeeds(sk_image_open(&image, file.bytes, file.size, &error));
     sk_color color = (sk_color)SK_MAX(random_between(-3, SK_GRAY), SK_RGB);
@@ -107,7 +57,7 @@ static void check_file(bench *self, jpeg_file file, bool sound) {
             assert_false(sound);
     }
     memset(pixels, 0x5a, bytes);
-    bool unaided = decode_on_gpu(self, &recipe, pixels);
+    bool unaided = rig_run_on_gpu(self, &recipe, 1, pixels);
     assert_window("the GPU", pixels, whole, &recipe);
     if (sound)
         assert_int_equal(unaided, image.baseline);
@@ -138,13 +88,7 @@ static jpeg_settings random_settings(int longest_side) {
     return settings;
 }
 
-/* STOKER_TEST_PERCENT shortens or lengthens the run, as under a slow checker. */
-static int rounds(int usual) {
-    const char *percent = getenv("STOKER_TEST_PERCENT");
-    return percent ? SK_MAX(usual * (int)strtol(percent, NULL, 10) / 100, 1) : usual;
-}
-
-static void check_random_files(bench *self, int count, int longest_side, bool progressive) {
+static void check_random_files(rig *self, int count, int longest_side, bool progressive) {
     for (int i = 0; i < rounds(count); i++) {
         jpeg_settings settings = random_settings(longest_side);
         settings.progressive = progressive;
@@ -189,5 +133,5 @@ int main(void) {
         cmocka_unit_test(progressive_files),
         cmocka_unit_test(damaged_scans),
     };
-    return cmocka_run_group_tests(tests, set_up, tear_down);
+    return cmocka_run_group_tests(tests, rig_set_up, rig_tear_down);
 }

@@ -1,0 +1,75 @@
+#include "rig.h"
+
+#include <stdlib.h>
+#include <time.h>
+
+#include "check.h"
+
+int rig_set_up(void **state) {
+    static rig self;
+    sk_arena_init(&self.scratch, 4096, NULL);
+    assert_succeeds(sk_kernels_choose(&self.kernels, NULL, &error));
+    assert_succeeds(self.gpu = sk_gpu_open(0, &error));
+    assert_succeeds(self.queue = sk_queue_create(self.gpu, &error));
+    assert_succeeds(self.commands = sk_commands_create(self.queue, &error));
+    assert_succeeds(self.pool = sk_pool_create(self.gpu, 1, &error));
+    *state = &self;
+    return 0;
+}
+
+int rig_tear_down(void **state) {
+    rig *self = *state;
+    sk_pool_close(self->pool);
+    sk_commands_destroy(self->commands);
+    sk_queue_destroy(self->queue);
+    sk_arena_destroy(&self->scratch);
+    return 0;
+}
+
+static void submit_and_wait(rig *self) {
+    assert_succeeds(sk_commands_submit(self->commands, &error));
+    assert_succeeds(sk_commands_finish(self->commands, &error));
+}
+
+bool rig_run_on_gpu(rig *self, const sk_recipe *recipe, int copies, void *result) {
+    sk_recipe moved = *recipe;
+    if (!recipe->image)
+        assert_succeeds(moved.source.data =
+                            sk_commands_share(self->commands, recipe->source.data,
+                                              sk_tensor_bytes(&recipe->source), &error));
+    size_t bytes = sk_tensor_bytes(&recipe->result);
+    sk_buffer *buffer = sk_pool_take(self->pool, bytes * (size_t)copies, NULL, &error);
+    sk_staged *staged = calloc((size_t)copies, sizeof *staged);
+    assert_succeeds(buffer && staged);
+    char *out = sk_buffer_data(buffer);
+    do {
+        for (int i = 0; i < copies; i++)
+            assert_succeeds(sk_recipe_stage(&staged[i], &moved, out + i * bytes, self->commands,
+                                            &self->kernels, &self->scratch, &error));
+        submit_and_wait(self);
+        assert_succeeds(sk_recipes_launch(staged, copies, self->commands, &error));
+        double started = seconds_now();
+        submit_and_wait(self);
+        self->gpu_seconds = seconds_now() - started;
+    } while (sk_recipes_need_retry(staged, copies));
+    assert_succeeds(
+        sk_commands_download(self->commands, result, out + (copies - 1) * bytes, bytes, &error));
+    submit_and_wait(self);
+
+    bool unaided = staged[0].file != NULL;
+    sk_commands_reset(self->commands);
+    sk_buffer_release(buffer);
+    free(staged);
+    return unaided;
+}
+
+double seconds_now(void) {
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return (double)now.tv_sec + (double)now.tv_nsec / 1e9;
+}
+
+int rounds(int usual) {
+    const char *percent = getenv("STOKER_TEST_PERCENT");
+    return percent ? SK_MAX(usual * (int)strtol(percent, NULL, 10) / 100, 1) : usual;
+}

@@ -1,0 +1,237 @@
+/* Checks every variant of every kernel against the scalar one, on random work of random sizes. Each
+ * of the host's is swapped in alone, so that a failure names it. With --time, times them instead on
+ * the ImageNet job. */
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "recipe/on_cpu.h"
+#include "support/check.h"
+#include "support/jpeg_files.h"
+#include "support/rig.h"
+
+/* Each kernel of the table, with its parameters and how to pass them on. */
+#define KERNELS(X)                                                                                 \
+    X(huffman_skip, (const sk_huffman_machine *a, const uint8_t *b, sk_huffman_stream *c, int d),  \
+      (a, b, c, d))                                                                                \
+    X(huffman_read,                                                                                \
+      (const sk_huffman_reader *a, const uint8_t *b, const uint32_t *c, sk_block *d, int e),       \
+      (a, b, c, d, e))                                                                             \
+    X(upsample, (uint8_t * a, const uint8_t *b, const uint8_t *c, int d, const int e[2]),          \
+      (a, b, c, d, e))                                                                             \
+    X(color, (uint8_t * a, const uint8_t *const b[3], int c, sk_color d), (a, b, c, d))            \
+    X(vertical, (int16_t * a, const uint8_t *const *b, const int16_t *c, int d, int e),            \
+      (a, b, c, d, e))                                                                             \
+    X(horizontal,                                                                                  \
+      (uint8_t *const a[2], const int16_t *const b[2], const sk_weight_table *c, int d),           \
+      (a, b, c, d))                                                                                \
+    X(pixel_copy, (const sk_pixel_copy *a), (a))
+
+/* The IDCT is apart only because it returns a value. */
+#define NUMBER(name, ...) KERNEL_##name,
+enum {
+    KERNELS(NUMBER) KERNEL_idct,
+    KERNEL_COUNT
+};
+
+#define ENTRY(name, ...) {#name, offsetof(sk_kernels, name)},
+static const struct {
+    const char *name;
+    size_t offset;
+} ENTRIES[] = {KERNELS(ENTRY) ENTRY(idct, )};
+
+_Static_assert(sizeof(sk_kernels) == (KERNEL_COUNT + 1) * sizeof(void *), "a kernel is not listed");
+
+static sk_kernels timed;
+static double seconds[KERNEL_COUNT];
+
+#define STOPWATCH(name, parameters, arguments)                                                     \
+    static void time_##name parameters {                                                           \
+        seconds[KERNEL_##name] -= seconds_now();                                                   \
+        timed.name arguments;                                                                      \
+        seconds[KERNEL_##name] += seconds_now();                                                   \
+    }
+KERNELS(STOPWATCH)
+
+static bool time_idct(uint8_t *out, int stride, const int16_t *blocks, int count,
+                      const int16_t *quantizers) {
+    seconds[KERNEL_idct] -= seconds_now();
+    bool within = timed.idct(out, stride, blocks, count, quantizers);
+    seconds[KERNEL_idct] += seconds_now();
+    return within;
+}
+
+#define FIELD(name, ...) .name = time_##name,
+static const sk_kernels STOPWATCHES = {KERNELS(FIELD) FIELD(idct, )};
+
+typedef struct workload {
+    sk_recipe recipe;
+    sk_image image;
+    void *input;
+} workload;
+
+static void decode(workload *self, jpeg_settings settings, sk_color color) {
+    jpeg_file file = make_jpeg(settings);
+    self->input = file.bytes;
+    assert_succeeds(sk_image_open(&self->image, file.bytes, file.size, &error));
+    sk_recipe_start(&self->recipe, &(sk_tensor){0});
+    sk_recipe_decode(&self->recipe, &self->image, color);
+}
+
+static void resize(sk_recipe *recipe, const int size[2], sk_filter filter, stoker_dtype dtype) {
+    static const float radii[] = {0.5f, 1, 2, 3, 1};
+    sk_axis axes[2];
+    for (int i = 0; i < 2; i++) {
+        float scale = (float)recipe->result.shape[i] / (float)size[i];
+        float radius = radii[filter] * (filter == SK_NEAREST ? 1 : fmaxf(scale, 1));
+        axes[i] = (sk_axis){
+            0, scale,  radius, filter, (int)ceilf(2 * radius), (int)recipe->result.shape[i],
+            0, size[i]};
+    }
+    sk_recipe_resample(recipe, 0, 2, axes, dtype);
+}
+
+static void normalize(sk_recipe *recipe, stoker_dtype dtype, bool planar) {
+    static const float means[] = {120, 110, 100, 90}, gains[] = {0.02f, 0.03f, 1.5f, -1};
+    sk_recipe_convert(recipe, &(sk_conversion){.dtype = dtype,
+                                               .normalizes = true,
+                                               .bypasses_cache = true,
+                                               .shift = 0.25f,
+                                               .mean = {means, 4},
+                                               .gain = {gains, 4}});
+    if (planar)
+        sk_recipe_transpose(recipe, (int[SK_MAX_DIMS]){2, 0, 1});
+}
+
+static void view_at_random(sk_recipe *recipe) {
+    for (int axis = 0; axis < 2; axis++) {
+        int extent = (int)recipe->result.shape[axis], start = random_between(0, extent / 3);
+        if (random_between(0, 2) == 0)
+            sk_recipe_crop(recipe, axis, start, random_between(1, extent - start));
+        if (random_between(0, 3) == 0)
+            sk_recipe_flip(recipe, axis);
+    }
+}
+
+static int random_side(void) {
+    return random_between(0, 2) ? random_between(1, 130) : 8 * random_between(1, 16);
+}
+
+static void make_random_workload(workload *self) {
+    static const stoker_dtype dtypes[] = {STOKER_FLOAT32, STOKER_FLOAT32, STOKER_FLOAT16,
+                                          STOKER_UINT8, STOKER_INT8};
+    sk_recipe *recipe = &self->recipe;
+    if (random_between(0, 1)) {
+        decode(self,
+               (jpeg_settings){random_side(),
+                               random_side(),
+                               3,
+                               {{random_between(1, 2), random_between(1, 2)}},
+                               random_between(30, 100),
+                               .content = (picture)random_between(PHOTO, NOISE)},
+               (sk_color)random_between(SK_RGB, SK_YCBCR));
+    } else {
+        sk_tensor pixels = {.shape = {random_side(), random_side(), random_between(1, 4)},
+                            .ndim = 3,
+                            .layout = "HWC"};
+        pixels.data = self->input = random_memory(sk_tensor_bytes(&pixels));
+        sk_recipe_start(recipe, &pixels);
+    }
+    view_at_random(recipe);
+    if (random_between(0, 3)) {
+        resize(recipe, (int[]){random_side(), random_side()},
+               (sk_filter)random_between(SK_NEAREST, SK_GAUSSIAN),
+               random_between(0, 9) ? STOKER_UINT8 : STOKER_FLOAT32);
+        view_at_random(recipe);
+    }
+    if (random_between(0, 5) == 0)
+        sk_recipe_crop(recipe, 2, 0, 4);
+    if (random_between(0, 3))
+        normalize(recipe, dtypes[random_between(0, SK_COUNT(dtypes) - 1)], random_between(0, 1));
+    sk_recipe_narrow(recipe);
+}
+
+static void run(rig *self, const workload *work, const sk_kernels *kernels, void *out) {
+    assert_succeeds(sk_recipe_run(&work->recipe, out, kernels, &self->scratch, &error));
+    sk_arena_reset(&self->scratch);
+}
+
+static void every_variant_equals_the_scalar_one(void **state) {
+    sk_kernels scalar, tier;
+    assert_succeeds(sk_kernels_choose(&scalar, "scalar", &error));
+    for (int trial = 0; trial < rounds(1200); trial++) {
+        workload work;
+        make_random_workload(&work);
+        size_t bytes = sk_tensor_bytes(&work.recipe.result);
+        void *expected = random_memory(bytes), *found;
+        assert_succeeds(posix_memalign(&found, SK_ALIGNMENT, bytes) == 0);
+        run(*state, &work, &scalar, expected);
+        for (int t = 1; sk_kernels_available(t); t++) {
+            assert_succeeds(sk_kernels_choose(&tier, sk_kernels_available(t), &error));
+            for (int k = 0; k < KERNEL_COUNT; k++) {
+                sk_kernels mixed = scalar;
+                memcpy((char *)&mixed + ENTRIES[k].offset, (char *)&tier + ENTRIES[k].offset,
+                       sizeof(void *));
+                run(*state, &work, &mixed, memset(found, 0x5a, bytes));
+                if (memcmp(found, expected, bytes) != 0)
+                    fail_msg("%s differs for %s in trial %d", tier.name, ENTRIES[k].name, trial);
+            }
+        }
+        rig_run_on_gpu(*state, &work.recipe, 2, memset(found, 0x5a, bytes));
+        if (memcmp(found, expected, bytes) != 0)
+            fail_msg("the GPU differs in trial %d", trial);
+        free(found);
+        free(expected);
+        free(work.input);
+    }
+}
+
+static void time_tier(rig *self, const workload *work, const char *name, void *out) {
+    double best[KERNEL_COUNT], total = INFINITY;
+    assert_succeeds(sk_kernels_choose(&timed, name, &error));
+    for (int repeat = 0; repeat < 200; repeat++) {
+        memset(seconds, 0, sizeof seconds);
+        run(self, work, &STOPWATCHES, out);
+        for (int k = 0; k < KERNEL_COUNT; k++)
+            best[k] = repeat ? fmin(best[k], seconds[k]) : seconds[k];
+        double started = seconds_now();
+        run(self, work, &timed, out);
+        total = fmin(total, seconds_now() - started);
+    }
+    for (int k = 0; k < KERNEL_COUNT; k++)
+        printf("%-8s %-14s %8.1f us\n", name, ENTRIES[k].name, best[k] * 1e6);
+    printf("%-8s %-14s %8.1f us\n", name, "whole image", total * 1e6);
+}
+
+static void time_the_variants(void **state) {
+    rig *self = *state;
+    workload work;
+    decode(&work, (jpeg_settings){500, 375, 3, .quality = 96}, SK_RGB);
+    sk_recipe_crop(&work.recipe, 0, 50, 270);
+    sk_recipe_crop(&work.recipe, 1, 100, 300);
+    resize(&work.recipe, (int[]){224, 224}, SK_TRIANGLE, STOKER_UINT8);
+    normalize(&work.recipe, STOKER_FLOAT32, true);
+    sk_recipe_narrow(&work.recipe);
+    void *out = aligned_alloc(SK_ALIGNMENT, sk_tensor_bytes(&work.recipe.result));
+    assert_succeeds(out);
+    for (int t = 0; sk_kernels_available(t); t++)
+        time_tier(self, &work, sk_kernels_available(t), out);
+    double best = INFINITY;
+    for (int repeat = 0; repeat < 3; repeat++) {
+        assert_true(rig_run_on_gpu(self, &work.recipe, 256, out));
+        best = fmin(best, self->gpu_seconds / 256);
+    }
+    printf("%-8s %-14s %8.1f us in a batch of 256, on %s\n", "cuda", "whole image", best * 1e6,
+           sk_gpu_name(self->gpu));
+    free(out);
+    free(work.input);
+}
+
+int main(int argc, char **argv) {
+    const struct CMUnitTest checks[] = {cmocka_unit_test(every_variant_equals_the_scalar_one)};
+    const struct CMUnitTest timings[] = {cmocka_unit_test(time_the_variants)};
+    if (argc > 1 && strcmp(argv[1], "--time") == 0)
+        return cmocka_run_group_tests(timings, rig_set_up, rig_tear_down);
+    return cmocka_run_group_tests(checks, rig_set_up, rig_tear_down);
+}

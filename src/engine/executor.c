@@ -16,6 +16,8 @@ enum {
      * prefetch queue costs only its outputs. */
     MOST_UNDER_WAY = 3,
     LONGEST_CLAIM = 8,
+    /* Waking a thread costs as much as the bookkeeping for some dozens of samples. */
+    LIGHT_SAMPLES_PER_THREAD = 96,
     /* An epoch that is started by hand begins at its number times 2^40 samples. */
     EPOCH_SHIFT = 40,
 };
@@ -38,6 +40,7 @@ typedef struct order {
     bool awaited;
     sk_run *run;
     int segment, claimed, finished;
+    int threads_to_wake;
     uint64_t launch_number;
     int failed_sample; /* INT_MAX while all is well; the lowest wins, whichever thread is first */
     stoker_error error;
@@ -81,8 +84,11 @@ static void enter_phase(sk_executor *executor, order *self, phase next) {
             executor->idle_runs[executor->idle_count++] = self->run;
         self->run = NULL;
         pthread_cond_broadcast(&executor->has_results);
-    } else {
+    } else if (self->threads_to_wake >= executor->plan->options.threads) {
         pthread_cond_broadcast(&executor->has_samples);
+    } else {
+        for (int i = 0; i < self->threads_to_wake; i++)
+            pthread_cond_signal(&executor->has_samples);
     }
 }
 
@@ -130,6 +136,7 @@ static void start_waiting_orders(sk_executor *executor) {
         }
         if (self->new_epoch >= 0)
             executor->position = (uint64_t)self->new_epoch << EPOCH_SHIFT;
+        self->threads_to_wake = self->count;
         self->run = executor->idle_runs[--executor->idle_count];
         stoker_error error;
         bool begun =
@@ -156,8 +163,13 @@ static phase bridge(const sk_plan *plan, order *self, phase ended) {
         sk_run_end(self->run);
         return DONE;
     }
-    if (ended == DESCRIBING)
+    self->threads_to_wake = self->count;
+    if (ended == DESCRIBING) {
+        /* The thread that has just described the last sample goes on working. */
+        if (sk_run_has_light_work(self->run, self->segment))
+            self->threads_to_wake = self->count / LIGHT_SAMPLES_PER_THREAD;
         return sk_run_allocate(self->run, self->segment, &error) ? WORKING : give_up(self, &error);
+    }
     if (ended == WORKING && sk_segment_uses_gpu(plan, self->segment))
         return sk_run_launch(self->run, self->segment, &error) ? ON_GPU : give_up(self, &error);
     bool again = false;

@@ -10,6 +10,7 @@
 
 #define MEMORY_CHUNK ((size_t)2 << 20)
 #define BEYOND_CACHE ((size_t)16 << 20)
+#define LIGHT_BYTES 256
 
 typedef struct node_slot {
     void *batch_state;
@@ -296,6 +297,25 @@ bool sk_run_work(sk_run *run, int segment, int sample, sk_arena *scratch, stoker
         if (!(step->nodes[0]->traits & SK_EARLY) &&
             !work_on_step(run, step, sample, scratch, error))
             return blame_sample(run, step->nodes[0], sample, error);
+    }
+    return true;
+}
+
+static bool is_light(const sk_run *run, const sk_step *step, int sample) {
+    const sk_node *last = sk_step_last(step);
+    const sk_recipe *recipe = recipe_of(run, step, sample);
+    if (recipe && recipe->image)
+        return last->on_gpu && recipe->image->baseline;
+    return (last->traits & SK_EARLY) || (recipe && last->on_gpu) ||
+           (!(recipe && recipe->resampling.count) &&
+            sk_tensor_bytes(&run->values[last->first_output][sample]) <= LIGHT_BYTES);
+}
+
+bool sk_run_has_light_work(const sk_run *run, int segment) {
+    FOR_STEPS (step, run->plan, segment) {
+        for (int sample = 0; sample < run->count; sample++)
+            if (!is_light(run, step, sample))
+                return false;
     }
     return true;
 }

@@ -21,6 +21,9 @@ bool sk_run_describe(sk_run *run, int segment, int sample, sk_arena *scratch, st
 bool sk_run_allocate(sk_run *run, int segment, stoker_error *error);
 bool sk_run_work(sk_run *run, int segment, int sample, sk_arena *scratch, stoker_error *error);
 
+/* After describing: whether the work is mere bookkeeping, as when the GPU decodes every sample. */
+bool sk_run_has_light_work(const sk_run *run, int segment);
+
 bool sk_segment_uses_gpu(const sk_plan *plan, int segment);
 bool sk_run_launch(sk_run *run, int segment, stoker_error *error);
 

@@ -106,6 +106,21 @@ static void large_files(void **state) {
     check_random_files(*state, 100, 900, false);
 }
 
+/* Parsing from a guess does not fall into step on these, and the GPU must not give up on them. */
+static void large_flat_files(void **state) {
+    for (int i = 0; i < rounds(8); i++) {
+        jpeg_file file = make_jpeg((jpeg_settings){3000 + 8 * i,
+                                                   2000,
+                                                   3,
+                                                   {{1 + i % 2, 1 + i % 2}},
+                                                   90,
+                                                   .optimized = i / 2 % 2,
+                                                   .content = i / 4 % 2 ? HALF_BLANK : BLANK});
+        check_file(*state, file, true);
+        free(file.bytes);
+    }
+}
+
 static void progressive_files(void **state) {
     check_random_files(*state, 200, 100, true);
 }
@@ -128,9 +143,8 @@ static void damaged_scans(void **state) {
 
 int main(void) {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(small_files),
-        cmocka_unit_test(large_files),
-        cmocka_unit_test(progressive_files),
+        cmocka_unit_test(small_files),      cmocka_unit_test(large_files),
+        cmocka_unit_test(large_flat_files), cmocka_unit_test(progressive_files),
         cmocka_unit_test(damaged_scans),
     };
     return cmocka_run_group_tests(tests, rig_set_up, rig_tear_down);

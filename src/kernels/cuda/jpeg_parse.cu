@@ -106,21 +106,67 @@ SK_INLINE uint32_t slice_count(const sk_jpeg_job *job) {
     return SK_DIV_UP(job->findings->bits, SLICE_BITS);
 }
 
+/* A parse looks at most one word past its slice. */
+SK_INLINE bool have_same_bits(const sk_jpeg_job *job, uint32_t a, uint32_t b) {
+    const uint32_t *first = job->words + (size_t)a * (SLICE_BITS / 32);
+    const uint32_t *second = job->words + (size_t)b * (SLICE_BITS / 32);
+    for (int i = 0; i <= SLICE_BITS / 32; i++)
+        if (sk_read32(first + i) != sk_read32(second + i))
+            return false;
+    return true;
+}
+
+/* In a flat area the bits repeat, and a wrong parse can stay wrong all the way through. But there
+ * the slices repeat too: if slice `front` has the bits and the entry state of one shortly before,
+ * then it and all that go on repeating can be copied. Those from `first` to `front` must agree. */
+SK_INLINE bool copy_repeats(const sk_jpeg_job *job, uint32_t first, uint32_t front, uint32_t end) {
+    SK_SHARED uint32_t period, stop;
+    /* Restarts, and the end of the data, make slices with the same bits differ. */
+    end = job->intervals == 1 ? SK_MIN(end, slice_count(job) - 2) : 0;
+    if (front >= end)
+        return false;
+    SK_EACH_THREAD (t) {
+        if (t == 0)
+            period = UINT32_MAX, stop = end;
+    }
+    SK_EACH_THREAD (t) {
+        uint32_t back = t + 1;
+        if (back <= front - first &&
+            job->slices[front - back].entry == job->slices[front - 1].exit &&
+            have_same_bits(job, front, front - back))
+            sk_atomic_min(&period, back);
+    }
+    if (period == UINT32_MAX)
+        return false;
+    SK_EACH_THREAD (t) {
+        uint32_t i = front + t;
+        while (i < end && have_same_bits(job, i, i - period))
+            i += SK_BLOCK_THREADS;
+        sk_atomic_min(&stop, i);
+    }
+    SK_EACH_THREAD (t) {
+        for (uint32_t i = front + t; i < stop; i += SK_BLOCK_THREADS)
+            job->slices[i] = job->slices[front - period + (i - front) % period];
+    }
+    return true;
+}
+
 /* Parses again, round after round, the slices after `first` and before `end` that do not follow
  * from their neighbours. Listing them first keeps the few that are left in few warps. */
 SK_INLINE bool settle(const sk_jpeg_job *job, const uint16_t *lookup, uint32_t first,
                       uint32_t end) {
-    SK_SHARED uint32_t numbers[SK_BLOCK_THREADS], entries[SK_BLOCK_THREADS], found;
+    SK_SHARED uint32_t numbers[SK_BLOCK_THREADS], entries[SK_BLOCK_THREADS], found, front;
     for (int round = 0; round < MOST_ROUNDS; round++) {
         SK_EACH_THREAD (t) {
             if (t == 0)
-                found = 0;
+                found = 0, front = end;
         }
         SK_EACH_THREAD (t) {
             for (uint32_t i = first + 1 + t; i < end; i += SK_BLOCK_THREADS) {
                 uint32_t entry = job->slices[i - 1].exit;
                 if (entry == job->slices[i].entry)
                     continue;
+                sk_atomic_min(&front, i);
                 uint32_t place = sk_atomic_add(&found, 1);
                 if (place < SK_BLOCK_THREADS) {
                     numbers[place] = i;
@@ -130,6 +176,8 @@ SK_INLINE bool settle(const sk_jpeg_job *job, const uint16_t *lookup, uint32_t f
         }
         if (found == 0)
             return true;
+        if (round % 4 == 3 && copy_repeats(job, first, front, end))
+            continue;
         SK_EACH_THREAD (t) {
             if ((uint32_t)t < found)
                 parse_from(job, lookup, numbers[t], entries[t]);

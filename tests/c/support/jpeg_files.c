@@ -10,13 +10,17 @@
 
 static void paint_row(uint8_t *row, int y, jpeg_settings settings) {
     int values = settings.width * settings.components;
-    random_bytes(row, (size_t)values);
     bool blank =
         settings.content == BLANK || (settings.content == HALF_BLANK && y > settings.height / 3);
+    if (blank) {
+        memset(row, 255, (size_t)values);
+        return;
+    }
+    random_bytes(row, (size_t)values);
     for (int i = 0; settings.content != NOISE && i < values; i++) {
         int x = i / settings.components, c = i % settings.components;
         int smooth = (x / 19 + y / 13) % 4 ? (x * (c + 1) + y * (3 - c)) % 400 - 70 : 255 * (c & 1);
-        row[i] = (uint8_t)(blank ? 200 - 90 * c : sk_clamp(smooth + row[i] % 16, 0, 255));
+        row[i] = (uint8_t)sk_clamp(smooth + row[i] % 16, 0, 255);
     }
 }
 

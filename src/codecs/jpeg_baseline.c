@@ -170,8 +170,9 @@ static const uint8_t *upsample(const decoder *self, const strip *own, int y) {
 
 static void make_row(const decoder *self, int row) {
     const sk_canvas *canvas = &self->decoding->canvas;
-    const uint8_t *values[3] = {NULL, self->neutral, self->neutral};
-    for (int c = 0; c < self->layout.needed_components; c++)
+    const uint8_t *values[3] = {upsample(self, self->strips, canvas->window.y + row), self->neutral,
+                                self->neutral};
+    for (int c = 1; c < self->layout.needed_components; c++)
         values[c] = upsample(self, &self->strips[c], canvas->window.y + row);
     uint8_t *out = sk_decoding_row(self->decoding, row);
     if (canvas->color == SK_GRAY)

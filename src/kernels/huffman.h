@@ -42,7 +42,7 @@ SK_INLINE uint64_t sk_huffman_bits(const uint8_t *data, size_t position) {
 #define SK_HUFFMAN_STATES (SK_HUFFMAN_SECOND_LEVEL + 64 * (SK_HUFFMAN_LEVELS - 1))
 
 /* A stream stops up to this many bits after its limit. */
-#define SK_HUFFMAN_OVERRUN_BITS (3 * SK_HUFFMAN_LONGEST_STEP)
+#define SK_HUFFMAN_OVERRUN_BITS ((size_t)3 * SK_HUFFMAN_LONGEST_STEP)
 
 typedef struct sk_huffman_entry {
     uint8_t length; /* of code and value */

@@ -81,12 +81,12 @@ typedef struct sk_resampler {
     int64_t strip_stride;
 } sk_resampler;
 
-bool sk_resampler_start(sk_resampler *resampler, const sk_image_resample *job,
+bool sk_resampler_start(sk_resampler *self, const sk_image_resample *job,
                         const struct sk_kernels *kernels, struct sk_arena *scratch,
                         stoker_error *error);
 
 /* Makes, from the top, all the output rows that the frame's first `rows` input rows suffice for. */
-void sk_resampler_advance(sk_resampler *resampler, int rows);
+void sk_resampler_advance(sk_resampler *self, int rows);
 
 bool sk_image_resample_run(const sk_image_resample *job, const struct sk_kernels *kernels,
                            struct sk_arena *scratch, stoker_error *error);

@@ -141,11 +141,26 @@ static void damaged_scans(void **state) {
     }
 }
 
+/* Whatever a header says, our decoders either agree with libjpeg-turbo or leave the file to it. */
+static void damaged_headers(void **state) {
+    rig *self = *state;
+    for (int i = 0; i < rounds(1500); i++) {
+        jpeg_file file = make_jpeg(random_settings(60));
+        sk_image image;
+        assert_succeeds(sk_image_open(&image, file.bytes, file.size, &error));
+        uint8_t *byte = file.bytes + random_between(2, (int)image.layout.scan_offset - 1);
+        *byte = (uint8_t)(i % 2 ? random_between(0, 255) : *byte + random_between(-2, 2));
+        if (sk_image_open(&image, file.bytes, file.size, &error) && image.baseline)
+            check_file(self, file, false);
+        free(file.bytes);
+    }
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(small_files),      cmocka_unit_test(large_files),
         cmocka_unit_test(large_flat_files), cmocka_unit_test(progressive_files),
-        cmocka_unit_test(damaged_scans),
+        cmocka_unit_test(damaged_scans),    cmocka_unit_test(damaged_headers),
     };
     return cmocka_run_group_tests(tests, rig_set_up, rig_tear_down);
 }

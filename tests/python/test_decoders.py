@@ -176,6 +176,7 @@ JPEG, PNG = encode(photo(120, 160)), encode(photo(120, 160), "PNG")
         (encode(photo(8, 8), "GIF"), "looks like GIF"),
         (JPEG[:100], "truncated"),
         (JPEG[: len(JPEG) * 6 // 10], "truncated"),
+        (encode(photo(120, 160), quality=100)[:-6], "truncated"),
         (encode(photo(120, 160), progressive=True)[:4000], "truncated"),
         (encode(photo(120, 160), restart_marker_blocks=2)[:4000], "truncated"),
         (PNG[: len(PNG) * 6 // 10], "truncated"),

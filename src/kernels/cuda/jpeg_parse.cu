@@ -232,21 +232,22 @@ SK_KERNEL(jpeg_settle, sk_jpeg_job) {
     }
 }
 
-/* Slices past the window do not matter; jpeg_settle has seen that no block is missing there. */
-SK_INLINE bool is_needed(const sk_jpeg_job *job, uint32_t slice) {
-    return slice < slice_count(job) &&
-           job->slices[slice].blocks <=
-               (uint32_t)(job->layout.needed_mcus * job->layout.mcu_blocks);
+/* Whether any of the slices from `first` to before `end` matters. Past the window only the last
+ * does: jpeg_settle has seen that every block begins, but not that the last one ends. */
+SK_INLINE bool is_needed(const sk_jpeg_job *job, uint32_t first, uint32_t end) {
+    uint32_t wanted = (uint32_t)(job->layout.needed_mcus * job->layout.mcu_blocks);
+    return first < slice_count(job) &&
+           (end >= slice_count(job) || job->slices[first].blocks <= wanted);
 }
 
 SK_KERNEL(jpeg_index, sk_jpeg_job) {
     SK_SHARED uint16_t lookup[SK_JPEG_LOOKUPS * SK_JPEG_LOOKUP_SIZE];
     uint32_t first = block * SK_BLOCK_THREADS;
-    if (is_stopped(job) || !is_needed(job, first))
+    if (is_stopped(job) || !is_needed(job, first, first + SK_BLOCK_THREADS))
         return;
     load_lookup(lookup, job->lookup, SK_JPEG_LOOKUPS);
     SK_EACH_THREAD (t) {
-        if (is_needed(job, first + t))
+        if (is_needed(job, first + t, first + t + 1))
             parse_slice(job, lookup, first + t, job->slices[first + t], true);
     }
 }

@@ -274,14 +274,23 @@ class Pipeline:
     def release_outputs(self) -> None:
         """Does nothing: a batch's memory is reused once nothing holds it."""
 
+    def _feeds_itself(self) -> bool:
+        """Whether running further ahead goes unnoticed by the program."""
+        self.build()
+        has_source = any(node.declaration.name == "external_source" for node in self._nodes)
+        return not has_source and type(self).iter_setup is Pipeline.iter_setup
+
     def run(self, cuda_stream: Any = None, **pipeline_inputs: Any) -> Tuple[Any, ...]:
         """Schedules a batch and returns the oldest. Keywords feed the external sources so named."""
         for name, data in pipeline_inputs.items():
             self.feed_input(name, data)
         if pipeline_inputs:
             self._schedule(1)
-        else:
-            self.schedule_run()
+            return self.outputs(cuda_stream)
+        if not self._filled_queue and self._depth > 1 and self._feeds_itself():
+            # The batch that is waited for comes on top of those that are prefetched.
+            self._prefetch()
+        self.schedule_run()
         return self.outputs(cuda_stream)
 
     def empty(self) -> bool:

@@ -5,6 +5,7 @@
 #include "cli/cli.h"
 
 enum {
+    PREFETCHED_BATCHES = 2,
     WARM_UP_BATCHES = 4,
     BAR_WIDTH = 40,
 };
@@ -60,8 +61,10 @@ int cli_bench(const cli_options *options) {
         return CLI_FAILED;
     fputs(stoker_pipeline_explain(pipeline), stdout);
     fflush(stdout);
-    /* One run ahead of the one that is waited for, as at the default prefetch depth. */
-    bool measured = !stoker_pipeline_schedule(pipeline, 0, NULL) && measure(pipeline, options);
+    bool measured = true;
+    for (int i = 0; measured && i < PREFETCHED_BATCHES; i++)
+        measured = stoker_pipeline_schedule(pipeline, 0, NULL) == STOKER_OK;
+    measured = measured && measure(pipeline, options);
     stoker_pipeline_destroy(pipeline);
     return measured ? 0 : CLI_FAILED;
 }

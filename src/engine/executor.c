@@ -18,6 +18,9 @@ enum {
     LONGEST_CLAIM = 8,
     /* Waking a thread costs as much as the bookkeeping for some dozens of samples. */
     LIGHT_SAMPLES_PER_THREAD = 96,
+    /* Many threads that read cached files get in each other's way, in the kernel. While the GPU has
+     * work, so that there is no hurry, only this many are woken for a batch. */
+    UNHURRIED_THREADS = 6,
     /* An epoch that is started by hand begins at its number times 2^40 samples. */
     EPOCH_SHIFT = 40,
 };
@@ -54,6 +57,7 @@ struct sk_executor {
     order *orders; /* oldest first */
     sk_run *idle_runs[MOST_UNDER_WAY];
     int idle_count;
+    int on_gpu; /* launched, and not yet seen to be done */
     uint64_t position, launches;
     int64_t new_epoch;
     bool stopping;
@@ -78,6 +82,7 @@ static void enter_phase(sk_executor *executor, order *self, phase next) {
     self->claimed = self->finished = 0;
     if (next == ON_GPU) {
         self->launch_number = executor->launches++;
+        executor->on_gpu++;
         pthread_cond_signal(&executor->has_launches);
     } else if (next == DONE) {
         if (self->run)
@@ -123,6 +128,15 @@ static bool settle_count(const sk_executor *executor, order *self) {
     return true;
 }
 
+/* Lock held. The order that was launched first of those on the GPU, or NULL. */
+static order *first_on_gpu(const sk_executor *executor) {
+    order *first = NULL;
+    for (order *each = executor->orders; each; each = each->next)
+        if (each->phase == ON_GPU && (!first || each->launch_number < first->launch_number))
+            first = each;
+    return first;
+}
+
 /* Lock held. */
 static void start_waiting_orders(sk_executor *executor) {
     for (order *self = executor->orders; self && executor->idle_count; self = self->next) {
@@ -136,7 +150,7 @@ static void start_waiting_orders(sk_executor *executor) {
         }
         if (self->new_epoch >= 0)
             executor->position = (uint64_t)self->new_epoch << EPOCH_SHIFT;
-        self->threads_to_wake = self->count;
+        self->threads_to_wake = executor->on_gpu ? UNHURRIED_THREADS : self->count;
         self->run = executor->idle_runs[--executor->idle_count];
         stoker_error error;
         bool begun =
@@ -245,14 +259,15 @@ static void *watch_gpu(void *argument) {
     sk_gpu_ignore_captures(executor->plan->gpu);
     pthread_mutex_lock(&executor->lock);
     while (!executor->stopping) {
-        order *first = NULL;
-        for (order *each = executor->orders; each; each = each->next)
-            if (each->phase == ON_GPU && (!first || each->launch_number < first->launch_number))
-                first = each;
-        if (first)
-            move_on(executor, first);
-        else
+        order *first = first_on_gpu(executor);
+        if (!first) {
             pthread_cond_wait(&executor->has_launches, &executor->lock);
+            continue;
+        }
+        move_on(executor, first);
+        /* With the GPU idle, reading is what holds things up. */
+        if (--executor->on_gpu == 0)
+            pthread_cond_broadcast(&executor->has_samples);
     }
     pthread_mutex_unlock(&executor->lock);
     return NULL;

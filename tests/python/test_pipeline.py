@@ -99,7 +99,7 @@ def test_held_batches_are_never_overwritten_and_dropped_ones_are_reused(device):
     pipe = make_pipeline(lambda: fn.random.uniform(shape=[500], device=device), 4)
     held = [pipe.run()[0] for _ in range(12)]
     copies = [arrays(batch) for batch in held]
-    assert len({pipe.run()[0].data_ptr() for _ in range(50)}) <= 3
+    assert len({pipe.run()[0].data_ptr() for _ in range(50)}) <= 4
     del pipe
     for batch, copy in zip(held, copies):
         assert_same(arrays(batch), copy)

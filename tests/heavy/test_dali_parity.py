@@ -144,6 +144,19 @@ def test_resize_filters(device, interp, antialias, size):
     compare("resize", {**arguments, "dtype": types.FLOAT}, IMAGES, device=device, slack=0.5)
 
 
+def test_nearest_neighbours_differ_only_at_exact_ties():
+    image = photo(60, 90)
+    for height in range(3, 80):
+        arguments = {"size": [height, height + 7], "interp_type": types.INTERP_NN}
+        a, b = (
+            arrays(results(x, "resize", arguments, [[image]])[0])[0] for x in (stoker, nvidia.dali)
+        )
+        rows, columns = (
+            (2 * np.arange(out) + 1) * size % (2 * out) != 0 for out, size in zip(a.shape, (60, 90))
+        )
+        assert_same([a[rows][:, columns]], [b[rows][:, columns]])
+
+
 @pytest.mark.parametrize(
     "arguments",
     [

@@ -3,12 +3,17 @@
 
 #include "kernels/huffman.h"
 
-/* Where a block keeps the coefficient at a row-major position. Rows and columns go in the order
- * 0 4 2 6 1 3 5 7, and rows are interleaved in pairs: the operands of a vector multiply-add. */
+/* Where a block keeps the coefficient at a row-major position. */
 SK_INLINE int sk_coefficient_position(int row_major) {
+#ifdef __x86_64__
+    /* Rows and columns go in the order 0 4 2 6 1 3 5 7, and rows are interleaved in pairs: the
+     * operands of AVX2's multiply-add. */
     static const uint8_t slots[8] = {0, 4, 2, 5, 1, 6, 3, 7};
     int row = slots[row_major / 8], column = slots[row_major % 8];
     return row / 2 * 16 + column * 2 + row % 2;
+#else
+    return row_major;
+#endif
 }
 
 /* Within these magnitudes no 16-bit step of any decoder overflows, so all agree. Blocks of real
@@ -29,9 +34,19 @@ typedef bool sk_idct_kernel(uint8_t *out, int stride, const int16_t *blocks, int
 typedef void sk_upsample_kernel(uint8_t *out, const uint8_t *near, const uint8_t *far, int count,
                                 const int bias[2]);
 
+/* The factors of sk_put_jpeg_color for 16-bit lanes, scaled by 2^15. Those in R - Y = Cr + 0.402 Cr
+ * and B - Y = 2 Cb - 0.228 Cb round as the exact ones do for every input. Green's were both even.
+ */
+enum {
+    SK_RED_PER_CR = 13173,
+    SK_GREEN_PER_CB = -11277,
+    SK_GREEN_PER_CR = -23401,
+    SK_BLUE_PER_CB = -7471,
+};
+
 /* From rows of Y, Cb and Cr to three interleaved channels. */
 typedef void sk_color_kernel(uint8_t *out, const uint8_t *const rows[3], int count, sk_color color);
 
-sk_idct_kernel sk_idct_scalar, sk_idct_avx2;
-sk_upsample_kernel sk_upsample_scalar, sk_upsample_avx2;
-sk_color_kernel sk_color_scalar, sk_color_avx2;
+sk_idct_kernel sk_idct_scalar, sk_idct_avx2, sk_idct_neon;
+sk_upsample_kernel sk_upsample_scalar, sk_upsample_avx2, sk_upsample_neon;
+sk_color_kernel sk_color_scalar, sk_color_avx2, sk_color_neon;

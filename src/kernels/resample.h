@@ -62,8 +62,16 @@ typedef void sk_vertical_kernel(int16_t *middle, const uint8_t *const *rows, con
 typedef void sk_horizontal_kernel(uint8_t *const out[2], const int16_t *const middle[2],
                                   const sk_weight_table *table, int channels);
 
-sk_vertical_kernel sk_vertical_scalar, sk_vertical_avx2;
-sk_horizontal_kernel sk_horizontal_scalar, sk_horizontal_avx2;
+/* Indexed by channels - 1: the byte shuffle that drops the unused channels of four results. */
+static const uint8_t SK_CLOSE_UP[SK_MAX_CHANNELS][16] = {
+    {0, 4, 8, 12},
+    {0, 1, 4, 5, 8, 9, 12, 13},
+    {0, 1, 2, 4, 5, 6, 8, 9, 10, 12, 13, 14},
+    {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15},
+};
+
+sk_vertical_kernel sk_vertical_scalar, sk_vertical_avx2, sk_vertical_neon;
+sk_horizontal_kernel sk_horizontal_scalar, sk_horizontal_avx2, sk_horizontal_neon;
 
 struct sk_kernels;
 struct sk_arena;

@@ -17,6 +17,10 @@ typedef struct sk_sink {
     float mean[SK_MAX_CHANNELS], gain[SK_MAX_CHANNELS], shift[SK_MAX_CHANNELS];
 } sk_sink;
 
+SK_INLINE bool sk_sink_is_planar(const sk_sink *sink) {
+    return sink->stride_x == 1 || sink->stride_x == -1;
+}
+
 /* `pixel` is the offset of the pixel's first channel. */
 SK_INLINE void sk_sink_put(const sk_sink *sink, int64_t pixel, int channel, int value) {
     sk_store_float(
@@ -34,5 +38,10 @@ typedef struct sk_pixel_copy {
 
 #define SK_PIXEL_COPY_BLOCK_ROWS 8
 
+/* Whether the job has rows of eight pixels or more, for planar or interleaved floats or for bytes
+ * in another order. The vector kernels leave all else to the scalar one. */
+bool sk_pixel_copy_suits_vectors(const sk_pixel_copy *job);
+
 void sk_pixel_copy_scalar(const sk_pixel_copy *job);
 void sk_pixel_copy_avx2(const sk_pixel_copy *job);
+void sk_pixel_copy_neon(const sk_pixel_copy *job);

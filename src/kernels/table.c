@@ -49,11 +49,25 @@ static void install_avx2(sk_kernels *kernels) {
 }
 #endif
 
+#ifdef __aarch64__
+/* Huffman decoding has no vector form: each step is a lookup that depends on the one before. */
+static void install_neon(sk_kernels *kernels) {
+    kernels->idct = sk_idct_neon;
+    kernels->upsample = sk_upsample_neon;
+    kernels->color = sk_color_neon;
+    kernels->vertical = sk_vertical_neon;
+    kernels->horizontal = sk_horizontal_neon;
+    kernels->pixel_copy = sk_pixel_copy_neon;
+}
+#endif
+
 /* Each tier builds on those before it. */
 static const tier tiers[] = {
     {"scalar", always, install_scalar},
 #ifdef __x86_64__
     {"avx2", has_avx2, install_avx2},
+#elif defined(__aarch64__)
+    {"neon", always, install_neon},
 #endif
 };
 

@@ -1,6 +1,6 @@
 /* Checks every variant of every kernel against the scalar one, on random work of random sizes. Each
  * of the host's is swapped in alone, so that a failure names it. With --time, times them instead on
- * the ImageNet job. */
+ * the ImageNet job; with --once, runs that job once with the kernels that STOKER_SIMD names. */
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -204,17 +204,33 @@ static void time_tier(rig *self, const workload *work, const char *name, void *o
     printf("%-8s %-14s %8.1f us\n", name, "whole image", total * 1e6);
 }
 
+/* Returns memory for the result. */
+static void *make_imagenet_workload(workload *work) {
+    decode(work, (jpeg_settings){500, 375, 3, .quality = 96}, SK_RGB);
+    sk_recipe_crop(&work->recipe, 0, 50, 270);
+    sk_recipe_crop(&work->recipe, 1, 100, 300);
+    resize(&work->recipe, (int[]){224, 224}, SK_TRIANGLE, STOKER_UINT8);
+    normalize(&work->recipe, STOKER_FLOAT32, true);
+    sk_recipe_narrow(&work->recipe);
+    void *out = aligned_alloc(SK_ALIGNMENT, sk_tensor_bytes(&work->recipe.result));
+    assert_succeeds(out);
+    return out;
+}
+
+/* For benchmarks/arm_kernels.py, which finds each kernel in a trace by its stopwatch. */
+static void run_once(void **state) {
+    workload work;
+    void *out = make_imagenet_workload(&work);
+    assert_succeeds(sk_kernels_choose(&timed, getenv("STOKER_SIMD"), &error));
+    run(*state, &work, &STOPWATCHES, out);
+    free(out);
+    free(work.input);
+}
+
 static void time_the_variants(void **state) {
     rig *self = *state;
     workload work;
-    decode(&work, (jpeg_settings){500, 375, 3, .quality = 96}, SK_RGB);
-    sk_recipe_crop(&work.recipe, 0, 50, 270);
-    sk_recipe_crop(&work.recipe, 1, 100, 300);
-    resize(&work.recipe, (int[]){224, 224}, SK_TRIANGLE, STOKER_UINT8);
-    normalize(&work.recipe, STOKER_FLOAT32, true);
-    sk_recipe_narrow(&work.recipe);
-    void *out = aligned_alloc(SK_ALIGNMENT, sk_tensor_bytes(&work.recipe.result));
-    assert_succeeds(out);
+    void *out = make_imagenet_workload(&work);
     for (int t = 0; sk_kernels_available(t); t++)
         time_tier(self, &work, sk_kernels_available(t), out);
     double best = INFINITY;
@@ -231,6 +247,9 @@ static void time_the_variants(void **state) {
 int main(int argc, char **argv) {
     const struct CMUnitTest checks[] = {cmocka_unit_test(every_variant_equals_the_scalar_one)};
     const struct CMUnitTest timings[] = {cmocka_unit_test(time_the_variants)};
+    const struct CMUnitTest once[] = {cmocka_unit_test(run_once)};
+    if (argc > 1 && strcmp(argv[1], "--once") == 0)
+        return cmocka_run_group_tests(once, rig_set_up, rig_tear_down);
     if (argc > 1 && strcmp(argv[1], "--time") == 0)
         return cmocka_run_group_tests(timings, rig_set_up, rig_tear_down);
     return cmocka_run_group_tests(checks, rig_set_up, rig_tear_down);

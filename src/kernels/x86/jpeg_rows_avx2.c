@@ -122,21 +122,19 @@ void sk_upsample_avx2(uint8_t *out, const uint8_t *near, const uint8_t *far, int
     }
 }
 
-/* R - Y = Cr + 0.402 Cr and B - Y = 2 Cb - 0.228 Cb, with 15-bit factors that round as the 16-bit
- * ones do for every input. Green's factors are both even, so halving them changes nothing. */
 SK_INLINE void convert_half(__m256i y, __m256i cb, __m256i cr, __m256i rgb[3]) {
     const __m256i centre = _mm256_set1_epi16(128), half = _mm256_set1_epi32(1 << 14);
     cb = _mm256_sub_epi16(cb, centre);
     cr = _mm256_sub_epi16(cr, centre);
-    __m256i low = multiply_pairs(_mm256_unpacklo_epi16(cb, cr), -11277, -23401);
-    __m256i high = multiply_pairs(_mm256_unpackhi_epi16(cb, cr), -11277, -23401);
+    __m256i low = multiply_pairs(_mm256_unpacklo_epi16(cb, cr), SK_GREEN_PER_CB, SK_GREEN_PER_CR);
+    __m256i high = multiply_pairs(_mm256_unpackhi_epi16(cb, cr), SK_GREEN_PER_CB, SK_GREEN_PER_CR);
     rgb[0] = _mm256_add_epi16(_mm256_add_epi16(y, cr),
-                              _mm256_mulhrs_epi16(cr, _mm256_set1_epi16(13173)));
+                              _mm256_mulhrs_epi16(cr, _mm256_set1_epi16(SK_RED_PER_CR)));
     rgb[1] = _mm256_add_epi16(
         y, _mm256_packs_epi32(_mm256_srai_epi32(_mm256_add_epi32(low, half), 15),
                               _mm256_srai_epi32(_mm256_add_epi32(high, half), 15)));
     rgb[2] = _mm256_add_epi16(_mm256_add_epi16(y, _mm256_add_epi16(cb, cb)),
-                              _mm256_mulhrs_epi16(cb, _mm256_set1_epi16(-7471)));
+                              _mm256_mulhrs_epi16(cb, _mm256_set1_epi16(SK_BLUE_PER_CB)));
 }
 
 /* Each channel is shuffled once, so that its 16 values lie where the three output vectors want

@@ -74,25 +74,18 @@ SK_INLINE __m256i filter_pixel(const int16_t *upper, const int16_t *lower, const
     return _mm256_srai_epi32(sum, SK_HORIZONTAL_SHIFT);
 }
 
-/* Indexed by channels - 1. PAIR_UP puts a channel of two neighbouring pixels side by side, and
- * CLOSE_UP drops the unused channels of four results. */
+/* Indexed by channels - 1: puts a channel of two neighbouring pixels side by side. */
 static const int8_t PAIR_UP[SK_MAX_CHANNELS][16] = {
     {0, 1, 2, 3},
     {0, 1, 4, 5, 2, 3, 6, 7},
     {0, 1, 6, 7, 2, 3, 8, 9, 4, 5, 10, 11},
     {0, 1, 8, 9, 2, 3, 10, 11, 4, 5, 12, 13, 6, 7, 14, 15},
 };
-static const int8_t CLOSE_UP[SK_MAX_CHANNELS][16] = {
-    {0, 4, 8, 12},
-    {0, 1, 4, 5, 8, 9, 12, 13},
-    {0, 1, 2, 4, 5, 6, 8, 9, 10, 12, 13, 14},
-    {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15},
-};
 
 SK_INLINE void filter_rows(uint8_t *const out[2], const int16_t *const middle[2],
                            const sk_weight_table *table, int64_t channels, int64_t stride) {
     const __m256i pair_up = _mm256_broadcastsi128_si256(sk_load128(PAIR_UP[channels - 1]));
-    const __m256i close_up = _mm256_broadcastsi128_si256(sk_load128(CLOSE_UP[channels - 1]));
+    const __m256i close_up = _mm256_broadcastsi128_si256(sk_load128(SK_CLOSE_UP[channels - 1]));
     const int16_t *upper = middle[0], *lower = middle[1], *weights = table->weights;
     const int32_t *starts = table->starts;
     uint8_t *upper_out = out[0], *lower_out = out[1];

@@ -1,5 +1,3 @@
-#include <stdlib.h>
-
 #include "kernels/sink.h"
 #include "kernels/x86/vectors.h"
 
@@ -81,7 +79,7 @@ static bool can_stream(const sk_pixel_copy *job) {
     const sk_sink *sink = &job->sink;
     uintptr_t edge = (uintptr_t)sink->data + (sink->stride_x < 0 ? sizeof(float) : 0);
     return sink->bypasses_cache && sink->dtype == STOKER_FLOAT32 && sink->channels > 1 &&
-           llabs(sink->stride_x) == 1 && edge % 32 == 0 &&
+           sk_sink_is_planar(sink) && edge % 32 == 0 &&
            (job->width | sink->stride_y | sink->stride_c) % 8 == 0;
 }
 
@@ -99,11 +97,8 @@ static void copy_strip(const sk_pixel_copy *job, const vector_plan *plan) {
 
 void sk_pixel_copy_avx2(const sk_pixel_copy *job) {
     const sk_sink *sink = &job->sink;
-    bool planar = llabs(sink->stride_x) == 1;
-    bool interleaved = llabs(sink->stride_x) == sink->out_channels && sink->stride_c == 1;
-    bool floats = sink->dtype == STOKER_FLOAT32 || sink->dtype == STOKER_FLOAT16;
-    bool reorders_bytes = sink->keeps_bytes && sink->stride_x != sink->channels;
-    if (job->width < 8 || !(planar || interleaved) || !(floats || reorders_bytes)) {
+    bool planar = sk_sink_is_planar(sink);
+    if (!sk_pixel_copy_suits_vectors(job)) {
         sk_pixel_copy_scalar(job);
         return;
     }

@@ -38,7 +38,10 @@ sanitize: packages
 lint: build $(VENV)/ready
 	tools/system-packages.sh clang-format clang-tidy
 	clang-format --dry-run --Werror $(C_FILES)
-	printf '%s\n' $(filter-out %.h,$(C_FILES)) | xargs -P 2 -n 8 clang-tidy --quiet -p build/release
+	printf '%s\n' $(filter-out %.h %_neon.c,$(C_FILES)) | \
+	    xargs -P 2 -n 8 clang-tidy --quiet -p build/release
+	clang-tidy --quiet $(filter %_neon.c,$(C_FILES)) -- \
+	    --target=aarch64-linux-gnu -ffreestanding -std=c11 -Iinclude -Isrc
 	$(VENV)/bin/ruff format --check .
 	$(VENV)/bin/ruff check .
 	$(VENV)/bin/mypy

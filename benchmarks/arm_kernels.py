@@ -8,15 +8,25 @@ import subprocess
 from collections import defaultdict
 from pathlib import Path
 
-KERNELS = "huffman_skip huffman_read idct upsample color vertical horizontal pixel_copy".split()
+KERNELS = [
+    "huffman_skip",
+    "huffman_read",
+    "idct",
+    "upsample",
+    "color",
+    "vertical",
+    "horizontal",
+    "pixel_copy",
+]
+LLVM_MCA = ["llvm-mca", "-mtriple=aarch64", "-mcpu=cortex-a57"]
 SAMPLES, SAMPLE_LENGTH = 16, 4000
 
 
 def for_llvm(instruction):
-    """The trace is a straight line already. Calls become jumps, or each would cost 100 cycles."""
+    """The trace is a straight line already. Calls, which would cost 100 cycles, become jumps."""
     if re.match(r"(b|bl|b\.\w+|[ct]bn?z|adrp?) ", instruction):
         instruction = re.sub(r"#0x\w+$", "elsewhere", instruction)
-    return re.sub(r"^bl(r?) ", r"b\1 ", instruction)
+    return re.sub(r"^bl(r?) ", r"b\1 ", re.sub(r"^ret$", "br x30", instruction))
 
 
 def trace(build, tier):
@@ -52,8 +62,7 @@ def cycles(instructions):
     starts = range(0, len(instructions), max(len(instructions) // SAMPLES, SAMPLE_LENGTH))
     sample = [line for start in starts for line in instructions[start : start + SAMPLE_LENGTH]]
     report = subprocess.check_output(
-        ["llvm-mca", "-mtriple=aarch64", "-mcpu=cortex-a57", "-iterations=1"]
-        + ["-instruction-info=0", "-resource-pressure=0"],
+        [*LLVM_MCA, "-iterations=1", "-instruction-info=0", "-resource-pressure=0"],
         input="\n".join(sample),
         text=True,
     )

@@ -1,5 +1,4 @@
 #include <arm_neon.h>
-#include <string.h>
 
 #include "kernels/resample.h"
 
@@ -84,7 +83,7 @@ SK_INLINE int16x4_t load_weights(const int16_t *weights, int64_t left) {
     if (left > 2)
         return vld1_s16(weights);
     int32_t pair;
-    memcpy(&pair, weights, sizeof pair);
+    __builtin_memcpy(&pair, weights, sizeof pair);
     return vreinterpret_s16_s32(vdup_n_s32(pair));
 }
 

@@ -9,6 +9,34 @@
     SK_UNROLL                                                                                      \
     for (int i = 0; (i) < (count); (i)++) // NOLINT
 
+#ifdef __x86_64__
+/* Registers are few, and loads tend to wait for the addresses of earlier stores. */
+#define SK_KEEP_IN_MEMORY(variable) __asm__("" : "+m"(variable))
+#define SK_STORES_AT_ONCE false
+#define SK_OPAQUE(value) (value)
+#define SK_ENTRY(entry) (entry)
+#else
+/* Registers are many, but a load takes only a short offset, and an index scaled by its own size. */
+#define SK_KEEP_IN_MEMORY(variable) (void)0
+#define SK_STORES_AT_ONCE true
+
+/* Unless a value's origin is hidden from it, GCC adds up an address again at each use, and narrows
+ * what a store would narrow anyway. */
+#define SK_OPAQUE(value)                                                                           \
+    ({                                                                                             \
+        __auto_type opaque = (value);                                                              \
+        __asm__("" : "+r"(opaque));                                                                \
+        opaque;                                                                                    \
+    })
+
+#define SK_ENTRY(entry) sk_load_as_word(&(entry))
+SK_INLINE sk_huffman_entry sk_load_as_word(const sk_huffman_entry *entry) {
+    uint32_t word;
+    __builtin_memcpy(&word, entry, sizeof word);
+    return (sk_huffman_entry){(uint8_t)word, (uint8_t)(word >> 8), (uint16_t)(word >> 16)};
+}
+#endif
+
 /* Runs `count` streams, a constant, until one of them reaches its limit. */
 SK_INLINE void sk_skip_in_step(const sk_huffman_machine *machine, const uint8_t *data,
                                sk_huffman_stream *const *streams, int count) {
@@ -22,11 +50,12 @@ SK_INLINE void sk_skip_in_step(const sk_huffman_machine *machine, const uint8_t 
         SK_UNROLL
         for (int step = 0; step < 3; step++) {
             SK_EACH_STREAM (i, count) {
-                const sk_huffman_state *state = &machine->states[own[i].state];
+                const sk_huffman_state *state = &SK_OPAQUE(machine->states)[own[i].state];
+                state = SK_OPAQUE(state);
                 size_t index = state->table + (uint32_t)(bits[i] >> (64 - SK_HUFFMAN_BITS));
-                size_t length = machine->entries[index].length;
+                size_t length = SK_ENTRY(machine->entries[index]).length;
                 uint32_t *out = own[i].out;
-                own[i].state = (size_t)state->next + machine->entries[index].advance;
+                own[i].state = (size_t)state->next + SK_ENTRY(machine->entries[index]).advance;
                 own[i].out += state->begins_block;
                 *out = (uint32_t)own[i].position;
                 own[i].position += length;
@@ -70,11 +99,16 @@ typedef struct sk_step_result {
     int first_value, second_value;
 } sk_step_result;
 
+SK_INLINE void sk_store_step(sk_block *block, sk_step_result result) {
+    (*block)[result.first_place] = (int16_t)result.first_value;
+    (*block)[result.second_place] = (int16_t)result.second_value;
+}
+
 /* `k` is the last place filled, counted from the block's last: negative until it has ended. */
 SK_INLINE sk_step_result sk_read_step(const sk_huffman_reader *reader, const uint8_t *data,
                                       uint32_t *position, uint64_t *bits, ptrdiff_t *k) {
-    const sk_huffman_pair *pair = &reader->pairs[*bits >> (64 - SK_HUFFMAN_BITS)];
-    const uint8_t *places = reader->places + 63;
+    const sk_huffman_pair *pair = SK_OPAQUE(&reader->pairs[*bits >> (64 - SK_HUFFMAN_BITS)]);
+    const uint8_t *places = SK_OPAQUE(reader->places + 63);
     size_t length = pair->length;
     if (__builtin_expect(length == 0, 0)) {
         sk_huffman_symbol symbol =
@@ -82,13 +116,13 @@ SK_INLINE sk_step_result sk_read_step(const sk_huffman_reader *reader, const uin
         *position += (uint32_t)symbol.length;
         *bits = sk_refill(data, position, 1);
         *k += symbol.advance;
-        return (sk_step_result){SK_BLOCK_SPARE, places[*k], 0, symbol.value};
+        return (sk_step_result){SK_BLOCK_SPARE, places[*k], 0, SK_OPAQUE((int)symbol.value)};
     }
     int second = (int)((uint32_t)(*bits >> pair->shift) + pair->second_bias);
     ptrdiff_t between = *k + pair->first_advance;
     *k = between + pair->second_advance;
     *bits <<= length;
-    return (sk_step_result){places[between], places[*k], pair->first_value, second};
+    return (sk_step_result){places[between], places[*k], pair->first_value, SK_OPAQUE(second)};
 }
 
 SK_INLINE void sk_read_blocks(const sk_huffman_reader *reader, const uint8_t *data,
@@ -103,21 +137,20 @@ SK_INLINE void sk_read_blocks(const sk_huffman_reader *reader, const uint8_t *da
             k[i] = -63;
         }
         for (ptrdiff_t unfinished = -1; unfinished < 0;) {
-            /* Keeps the positions in memory. */
-            __asm__("" : "+m"(positions));
+            SK_KEEP_IN_MEMORY(positions);
             SK_EACH_STREAM (i, SK_HUFFMAN_STREAMS)
                 bits[i] = sk_refill(data, &positions[i], bits[i]);
             SK_UNROLL
             for (int step = 0; step < 3; step++) {
-                /* Loads tend to wait for the addresses of earlier stores, so they all come first.
-                 */
                 sk_step_result results[SK_HUFFMAN_STREAMS];
-                SK_EACH_STREAM (i, SK_HUFFMAN_STREAMS)
-                    results[i] = sk_read_step(reader, data, &positions[i], &bits[i], &k[i]);
                 SK_EACH_STREAM (i, SK_HUFFMAN_STREAMS) {
-                    blocks[i][results[i].first_place] = (int16_t)results[i].first_value;
-                    blocks[i][results[i].second_place] = (int16_t)results[i].second_value;
+                    results[i] = sk_read_step(reader, data, &positions[i], &bits[i], &k[i]);
+                    if (SK_STORES_AT_ONCE)
+                        sk_store_step(&blocks[i], results[i]);
                 }
+                SK_EACH_STREAM (i, SK_HUFFMAN_STREAMS)
+                    if (!SK_STORES_AT_ONCE)
+                        sk_store_step(&blocks[i], results[i]);
             }
             unfinished = 0;
             SK_EACH_STREAM (i, SK_HUFFMAN_STREAMS)

@@ -5,6 +5,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 
 #include "recipe/on_cpu.h"
 #include "support/check.h"
@@ -64,6 +65,25 @@ static bool time_idct(uint8_t *out, int stride, const int16_t *blocks, int count
 
 #define FIELD(name, ...) .name = time_##name,
 static const sk_kernels STOPWATCHES = {KERNELS(FIELD) FIELD(idct, )};
+
+/* Random bytes that touch an unmapped page, at one end or the other. Unlike the sanitizer, that
+ * catches NEON's loads and stores, and under emulation too. Each `slot` is reused. */
+static void *fenced_memory(int slot, size_t bytes) {
+    enum {
+        FENCE = 1 << 16,
+        ROOM = 1 << 20
+    };
+    static uint8_t *rooms[3];
+    if (!rooms[slot]) {
+        uint8_t *all = mmap(NULL, ROOM + 2 * FENCE, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+        assert_true(all != MAP_FAILED && mprotect(all + FENCE, ROOM, PROT_READ | PROT_WRITE) == 0);
+        rooms[slot] = all + FENCE;
+    }
+    assert_true(bytes <= ROOM);
+    uint8_t *memory = rooms[slot] + (random_between(0, 2) ? ROOM - bytes : 0);
+    random_bytes(memory, bytes);
+    return memory;
+}
 
 typedef struct workload {
     sk_recipe recipe;
@@ -135,7 +155,7 @@ static void make_random_workload(workload *self) {
         sk_tensor pixels = {.shape = {random_side(), random_side(), random_between(1, 4)},
                             .ndim = 3,
                             .layout = "HWC"};
-        pixels.data = self->input = random_memory(sk_tensor_bytes(&pixels));
+        pixels.data = fenced_memory(0, sk_tensor_bytes(&pixels));
         sk_recipe_start(recipe, &pixels);
     }
     view_at_random(recipe);
@@ -161,11 +181,10 @@ static void every_variant_equals_the_scalar_one(void **state) {
     sk_kernels scalar, tier;
     assert_succeeds(sk_kernels_choose(&scalar, "scalar", &error));
     for (int trial = 0; trial < rounds(1200); trial++) {
-        workload work;
+        workload work = {0};
         make_random_workload(&work);
         size_t bytes = sk_tensor_bytes(&work.recipe.result);
-        void *expected = random_memory(bytes), *found;
-        assert_succeeds(posix_memalign(&found, SK_ALIGNMENT, bytes) == 0);
+        void *expected = random_memory(bytes), *found = fenced_memory(1, bytes);
         run(*state, &work, &scalar, expected);
         for (int t = 1; sk_kernels_available(t); t++) {
             assert_succeeds(sk_kernels_choose(&tier, sk_kernels_available(t), &error));
@@ -181,9 +200,68 @@ static void every_variant_equals_the_scalar_one(void **state) {
         rig_run_on_gpu(*state, &work.recipe, 2, memset(found, 0x5a, bytes));
         if (memcmp(found, expected, bytes) != 0)
             fail_msg("the GPU differs in trial %d", trial);
-        free(found);
         free(expected);
         free(work.input);
+    }
+}
+
+static void colors_agree_for_all_chroma(void **state) {
+    enum {
+        COUNT = 256 * 256
+    };
+    uint8_t *y = fenced_memory(0, COUNT), *cb = fenced_memory(1, COUNT),
+            *cr = fenced_memory(2, COUNT);
+    static uint8_t expected[3 * COUNT], found[3 * COUNT];
+    for (int i = 0; i < COUNT; i++)
+        cb[i] = (uint8_t)i, cr[i] = (uint8_t)(i >> 8);
+    const uint8_t *rows[3] = {y, cb, cr};
+    sk_kernels *tier = &((rig *)*state)->kernels;
+    /* One of these keeps each difference from being clamped. */
+    for (int luma = 0; luma < 256; luma += 255) {
+        memset(y, luma, COUNT);
+        sk_color_scalar(expected, rows, COUNT, SK_RGB);
+        for (int t = 1; sk_kernels_available(t); t++) {
+            assert_succeeds(sk_kernels_choose(tier, sk_kernels_available(t), &error));
+            tier->color(found, rows, COUNT, SK_RGB);
+            assert_memory_equal(found, expected, sizeof found);
+        }
+    }
+}
+
+/* Photos never come near the limits. */
+static void idcts_agree_on_extreme_blocks(void **state) {
+    sk_kernels *tier = &((rig *)*state)->kernels;
+    int accepted = 0, trials = 20000;
+    for (int trial = 0; trial < trials; trial++) {
+        sk_block block = {0};
+        int16_t quantizers[64];
+        for (int i = 0; i < 64; i++)
+            quantizers[i] = (int16_t)(1 + i % 3);
+        int largest = (1 << random_between(8, 15)) - 1;
+        for (int left = 1 << random_between(0, 6); left > 0; left--)
+            block[random_between(0, 63)] = (int16_t)random_between(-largest - 1, largest);
+        uint8_t expected[64], found[64];
+        bool within = sk_idct_scalar(expected, 8, block, 1, quantizers);
+        accepted += within;
+        for (int t = 1; sk_kernels_available(t); t++) {
+            assert_succeeds(sk_kernels_choose(tier, sk_kernels_available(t), &error));
+            assert_int_equal(tier->idct(found, 8, block, 1, quantizers), within);
+            if (within)
+                assert_memory_equal(found, expected, sizeof found);
+        }
+    }
+    assert_in_range(accepted, trials / 4, trials * 3 / 4);
+}
+
+static void halves_agree_on_nan(void **state) {
+    sk_kernels *tier = &((rig *)*state)->kernels;
+    uint8_t pixels[16] = {0};
+    for (int t = 0; sk_kernels_available(t); t++) {
+        uint16_t halves[16] = {0};
+        sk_sink sink = {halves, 16, 1, 16, STOKER_FLOAT16, 1, 1, .gain = {INFINITY}};
+        assert_succeeds(sk_kernels_choose(tier, sk_kernels_available(t), &error));
+        tier->pixel_copy(&(sk_pixel_copy){pixels, 16, 16, 1, sink});
+        assert_int_equal(halves[0], 0x7fff);
     }
 }
 
@@ -245,7 +323,12 @@ static void time_the_variants(void **state) {
 }
 
 int main(int argc, char **argv) {
-    const struct CMUnitTest checks[] = {cmocka_unit_test(every_variant_equals_the_scalar_one)};
+    const struct CMUnitTest checks[] = {
+        cmocka_unit_test(every_variant_equals_the_scalar_one),
+        cmocka_unit_test(colors_agree_for_all_chroma),
+        cmocka_unit_test(idcts_agree_on_extreme_blocks),
+        cmocka_unit_test(halves_agree_on_nan),
+    };
     const struct CMUnitTest timings[] = {cmocka_unit_test(time_the_variants)};
     const struct CMUnitTest once[] = {cmocka_unit_test(run_once)};
     if (argc > 1 && strcmp(argv[1], "--once") == 0)

@@ -177,7 +177,8 @@ SK_INLINE uint32_t four_values(const sk_plane *shared, sk_upsampling upsampling,
         return sk_funnel_right(sk_read32(words), sk_read32(words + 1), (uint32_t)offset * 8);
     }
     uint32_t values = 0;
-    SK_UNROLL
+    /* With all 16 loads under way at once, their addresses spill on sm_72 and sm_87. */
+#pragma GCC unroll 2
     for (int i = 0; i < 4; i++)
         values |= (uint32_t)sk_upsampled(&plane, SK_MIN(x + i, end - 1), y) << (8 * i);
     return values;

@@ -24,12 +24,7 @@ if(STOKER_SANITIZE)
 endif()
 
 find_package(Threads REQUIRED)
-find_package(JPEG)
-find_package(PNG)
-if(NOT JPEG_FOUND OR NOT PNG_FOUND)
-  message(FATAL_ERROR
-          "Building Stoker needs libjpeg-turbo and libpng: apt install libjpeg-dev libpng-dev")
-endif()
+include(cmake/codecs.cmake)
 include(cmake/ptx.cmake)
 
 file(GLOB cuda_sources CONFIGURE_DEPENDS src/kernels/cuda/*.cu)
@@ -50,13 +45,15 @@ stoker_embed_ptx(ptx_sources ${cuda_sources})
 # The C tests link these objects, to reach what the library hides.
 add_library(stoker_objects OBJECT ${sources} ${ptx_sources})
 target_compile_definitions(stoker_objects PRIVATE SK_VERSION="${PROJECT_VERSION}")
-target_link_libraries(stoker_objects PUBLIC JPEG::JPEG PNG::PNG Threads::Threads ${CMAKE_DL_LIBS} m)
+target_link_libraries(stoker_objects PUBLIC ${stoker_codecs} Threads::Threads ${CMAKE_DL_LIBS} m)
 
 add_library(stoker SHARED)
 target_link_libraries(stoker PRIVATE stoker_objects)
+# Hidden visibility does not reach what the start files of an old glibc define.
+target_link_options(stoker PRIVATE LINKER:--version-script=${PROJECT_SOURCE_DIR}/cmake/exports.map)
 
 add_executable(stoker_cli ${cli_sources})
-target_link_libraries(stoker_cli PRIVATE stoker PNG::PNG)
+target_link_libraries(stoker_cli PRIVATE stoker codec::png)
 set_target_properties(stoker_cli PROPERTIES OUTPUT_NAME stoker INSTALL_RPATH "$ORIGIN/../lib")
 
 add_library(stoker_dlpack MODULE python/native/dlpack.c)

@@ -6,11 +6,26 @@ CONDA ?= $(firstword $(foreach tool,micromamba mamba conda,$(shell command -v $(
 
 VENV := $(CURDIR)/build/venv
 HEAVY := $(CURDIR)/build/heavy
+PYTHONS := $(addprefix build/pythons/,oldest newest newest-torch aarch64)
+ARCHS ?= x86_64 aarch64
 C_FILES = $(shell find include src python/native tests -name '*.[ch]' -o -name '*.cu')
+
+# A column of the table of codecs.
+codecs = $(shell awk '/^[a-z]/ { print $$$(1) }' cmake/codecs.txt)
+
+# The recipe for a conda environment in the target's folder: packages, then variables to set.
+define conda_environment
+$(if $(CONDA),,$(error $@ needs micromamba, mamba or conda on the PATH))
+rm -rf $(@D)
+$(2) $(CONDA) create --yes --quiet --prefix $(abspath $(@D)) --channel conda-forge $(1)
+endef
+conda_platform = linux-$(1:x86_64=64)
+for_manylinux = CONDA_SUBDIR=$(conda_platform) CONDA_OVERRIDE_GLIBC=2.17
 
 export PYTHONPATH := $(CURDIR)/python
 
-.PHONY: build demo test test-all sanitize lint format wheel clean packages
+.PHONY: build demo test test-all test-arm test-ptx test-wheels sanitize lint format wheel wheels \
+    clean packages
 
 # The library and the command go into the Python package, which then runs from the checkout.
 build: packages
@@ -28,6 +43,24 @@ test: build $(VENV)/ready
 
 test-all: test wheel $(HEAVY)/ready
 	$(HEAVY)/bin/python -m pytest tests/heavy
+
+# The objects of the aarch64 wheel, on a Jetson Nano's processor. Naming the tier makes it an error
+# for NEON to be missing.
+test-arm: wheels-aarch64 build/cmocka-arm64/ready
+	tools/system-packages.sh qemu-user
+	cmake -S . -B build/aarch64/cmake -DSTOKER_TESTS=ON -DCMOCKA_HEADER=/usr/include/cmocka.h \
+	    -DCMOCKA=$(CURDIR)/build/cmocka-arm64/usr/lib/aarch64-linux-gnu/libcmocka.so.0 \
+	    -DCMAKE_CROSSCOMPILING_EMULATOR=$(CURDIR)/tools/run-on-a57.sh
+	cmake --build build/aarch64/cmake
+	STOKER_SIMD=neon STOKER_TEST_PERCENT=$${STOKER_TEST_PERCENT:-25} \
+	    ctest --test-dir build/aarch64/cmake --output-on-failure -j 2
+
+test-ptx: build $(VENV)/ready build/ptxas/ready
+	$(VENV)/bin/pytest tests/platforms/test_ptx.py
+
+test-wheels: build wheels $(PYTHONS:=/ready)
+	tools/system-packages.sh qemu-user
+	$(VENV)/bin/pytest tests/platforms --ignore tests/platforms/test_ptx.py
 
 sanitize: packages
 	cmake -S . -B build/sanitize -G Ninja -DSTOKER_TESTS=ON -DCMAKE_BUILD_TYPE=RelWithDebInfo \
@@ -53,12 +86,18 @@ format: $(VENV)/ready
 wheel: packages $(VENV)/ready
 	PATH="$(VENV)/bin:$$PATH" PYTHONPATH= tools/build-wheel.sh dist
 
+wheels: $(ARCHS:%=wheels-%)
+
+wheels-%: packages $(VENV)/ready build/%/prefix/ready
+	$(if $(filter $*,$(shell uname -m)),,tools/system-packages.sh gcc-$(subst _,-,$*)-linux-gnu)
+	PATH="$(VENV)/bin:$$PATH" PYTHONPATH= tools/build_manylinux.py $* build/$* dist
+
 clean:
 	rm -rf build dist python/stoker/bin python/stoker/lib
 
 packages:
-	@tools/system-packages.sh build-essential clang cmake ninja-build libjpeg-dev libpng-dev \
-	    libcmocka-dev python3-venv git
+	@tools/system-packages.sh build-essential clang cmake ninja-build libcmocka-dev python3-venv \
+	    git $(call codecs,3)
 
 $(VENV)/ready: tools/requirements.txt | packages
 	$(PYTHON) -m venv $(VENV)
@@ -67,10 +106,48 @@ $(VENV)/ready: tools/requirements.txt | packages
 
 # DALI's package on PyPI only downloads from elsewhere, so it comes from conda-forge.
 $(HEAVY)/ready:
-	$(if $(CONDA),,$(error the tests against DALI need micromamba, mamba or conda on the PATH))
-	rm -rf $(HEAVY)
-	$(CONDA) create --yes --quiet --prefix $(HEAVY) --channel conda-forge python=3.11 numpy \
-	    pillow pytest hypothesis nvidia-dali-python=1.53 pytorch-cpu torchvision
+	$(call conda_environment,python=3.11 numpy pillow pytest hypothesis nvidia-dali-python=1.53 \
+	    pytorch-cpu torchvision)
+	touch $@
+
+.PRECIOUS: build/%/prefix/ready
+build/%/prefix/ready: cmake/codecs.txt
+	rm -rf build/$*
+	$(call conda_environment,sysroot_$(call conda_platform,$*)=2.17 $(call codecs,4), \
+	    $(call for_manylinux,$*))
+	touch $@
+
+# JetPack 4's versions. conda-forge has no PyTorch 1.10 for this Python.
+build/pythons/oldest/ready:
+	$(call conda_environment,python=3.6 pip)
+	$(@D)/bin/pip install --quiet --no-cache-dir --no-compile numpy==1.19.4 torch==1.10.2
+	touch $@
+
+build/pythons/newest/ready:
+	$(call conda_environment,python pip)
+	$(@D)/bin/pip install --quiet --only-binary :all: numpy
+	touch $@
+
+# PyTorch's builds for the CPU may be one Python behind.
+build/pythons/newest-torch/ready:
+	$(call conda_environment,python pip numpy pytorch-cpu)
+	touch $@
+
+build/pythons/aarch64/ready:
+	$(call conda_environment,python pip numpy,$(call for_manylinux,aarch64))
+	touch $@
+
+# With package lists of its own, so that the system gains no second architecture.
+build/cmocka-arm64/ready: APT = apt-get -qq -o APT::Architectures=arm64 -o APT::Architecture=arm64 \
+    -o Dir::State::Lists=$(abspath $(@D)) -o Dir::Cache=$(abspath $(@D))
+build/cmocka-arm64/ready:
+	rm -rf $(@D) && mkdir -p $(@D)/partial
+	cd $(@D) && $(APT) update && $(APT) download libcmocka0 && dpkg-deb --extract *.deb .
+	touch $@
+
+build/ptxas/ready: | $(VENV)/ready
+	$(VENV)/bin/pip install --quiet --no-deps --upgrade --target $(@D)/11 nvidia-cuda-nvcc-cu11
+	$(VENV)/bin/pip install --quiet --no-deps --upgrade --target $(@D)/current nvidia-cuda-nvcc
 	touch $@
 
 build/photos: | $(VENV)/ready

@@ -6,9 +6,19 @@ set_target_properties(standin PROPERTIES OUTPUT_NAME cuda SOVERSION 1
                       LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/standin)
 
 find_library(CMOCKA cmocka REQUIRED)
+# A copy, so that a cross build sees no other header of this machine.
+find_file(CMOCKA_HEADER cmocka.h REQUIRED)
+file(COPY ${CMOCKA_HEADER} DESTINATION include)
+include_directories(SYSTEM ${CMAKE_CURRENT_BINARY_DIR}/include)
+if(CMAKE_CROSSCOMPILING)
+  # cmocka needs a newer glibc than the sysroot's, and gets it when the tests run.
+  add_link_options(LINKER:--allow-shlib-undefined)
+endif()
+
 file(GLOB support CONFIGURE_DEPENDS c/support/*.c)
 file(GLOB tests CONFIGURE_DEPENDS c/test_*.c)
 add_library(test_support OBJECT ${support})
+target_link_libraries(test_support PRIVATE ${stoker_codecs})
 foreach(source ${tests})
   get_filename_component(name ${source} NAME_WE)
   add_executable(${name} ${source})

@@ -7,5 +7,5 @@ out=${1:?usage: build-wheel.sh OUT}
 plain=$(mktemp -d)
 trap 'rm -rf "$plain"' EXIT
 python -m build --wheel --outdir "$plain" "$(dirname "$0")/.."
-rm -f "$out"/stoker-*.whl
+[ ! -d "$out" ] || find "$out" -name 'stoker-*.whl' ! -name '*manylinux2014*' -delete
 python -m auditwheel repair --wheel-dir "$out" "$plain"/*.whl

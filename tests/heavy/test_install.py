@@ -1,10 +1,8 @@
 """The package as users get it: in a clean environment, far from the checkout."""
 
 import os
-import re
 import subprocess
 import sys
-import zipfile
 
 import pytest
 
@@ -28,7 +26,8 @@ print(*{line.split()[-1] for line in open("/proc/self/maps") if "libjpeg" in lin
 
 @pytest.fixture(scope="module")
 def wheel():
-    (path,) = (ROOT / "dist").glob("stoker-*.whl")
+    """That of `make wheel`. tests/platforms has those of `make wheels`."""
+    (path,) = (p for p in (ROOT / "dist").glob("stoker-*.whl") if "manylinux2014" not in p.name)
     return path
 
 
@@ -57,21 +56,3 @@ def test_the_wheel_runs_the_job_with_its_own_codecs(wheel, tmp_path, photo_root)
 
 def test_installing_from_git_runs_the_job(tmp_path, photo_root):
     assert "libjpeg" in run_installed(f"git+{ROOT.as_uri()}", tmp_path, photo_root)
-
-
-def test_the_wheel_is_small_and_links_nothing_of_nvidias(wheel, tmp_path):
-    assert wheel.stat().st_size < 8e6 and "-py3-none-manylinux" in wheel.name
-    zipfile.ZipFile(wheel).extractall(tmp_path)
-    binaries = [*tmp_path.rglob("*.so*"), tmp_path / "stoker" / "bin" / "stoker"]
-    headers = output_of("readelf", "-d", *binaries, folder=tmp_path)
-    needed = set(re.findall(r"NEEDED.*\[(?:lib)?([a-z]+)", headers))
-    assert (
-        {"jpeg", "png"} <= needed <= {"jpeg", "png", "z", "stoker", "c", "m", "dl", "pthread", "ld"}
-    )
-
-
-def test_the_library_exports_its_header_and_nothing_else(wheel, tmp_path):
-    library = zipfile.ZipFile(wheel).extract("stoker/lib/libstoker.so", tmp_path)
-    exported = output_of("nm", "-D", "--defined-only", library, folder=tmp_path).split()[2::3]
-    header = (ROOT / "include" / "stoker" / "stoker.h").read_text()
-    assert set(exported) == set(re.findall(r"^STOKER_API [^(]*?(\w+)\(", header, re.M))

@@ -1,0 +1,148 @@
+#!/usr/bin/env python3
+"""Builds the manylinux2014 wheel and the tarball of one processor. `make wheels` runs this.
+
+    build_manylinux.py ARCH WORK OUT
+
+WORK/prefix is a conda environment with glibc 2.17 and the codecs.
+"""
+
+import json
+import os
+import re
+import shutil
+import subprocess
+import sys
+import tarfile
+import tempfile
+from pathlib import Path
+from typing import Dict, Iterable, List, Set
+
+from elftools.elf.elffile import ELFFile
+
+ROOT = Path(__file__).resolve().parent.parent
+
+
+def run(*command: object) -> None:
+    subprocess.run([str(word) for word in command], check=True)
+
+
+def needed_by(binary: Path) -> List[str]:
+    with binary.open("rb") as file:
+        tags = ELFFile(file).get_section_by_name(".dynamic").iter_tags("DT_NEEDED")
+        return [tag.needed for tag in tags]
+
+
+def exported_by(library: Path) -> Set[str]:
+    with library.open("rb") as file:
+        symbols = ELFFile(file).get_section_by_name(".dynsym").iter_symbols()
+        # The absolute symbols are the names of versions.
+        return {s.name for s in symbols if s.name and s["st_shndx"] not in ("SHN_UNDEF", "SHN_ABS")}
+
+
+def libraries_to_carry(binaries: Iterable[Path], folder: Path) -> Dict[str, Path]:
+    """The files in `folder` that the binaries load, directly or not, by the name they ask for."""
+    found: Dict[str, Path] = {}
+    waiting = list(binaries)
+    while waiting:
+        for name in needed_by(waiting.pop()):
+            if name not in found and (folder / name).exists():
+                found[name] = (folder / name).resolve()
+                waiting.append(found[name])
+    return found
+
+
+def carry(libraries: Dict[str, Path], binaries: List[Path], folder: Path, arch: str) -> None:
+    """Copies the libraries into `folder`, renaming them and every symbol that they export.
+
+    A new file name alone would not do: the loader binds a symbol to the first global library that
+    has it, and the libnvjpeg of Jetsons has all of libjpeg's, with other structures.
+    """
+    copies = {name: folder / name.replace(".so", "-stoker.so", 1) for name in libraries}
+    for name, copy in copies.items():
+        run(f"{arch}-linux-gnu-strip", "--strip-unneeded", libraries[name], "-o", copy)
+        run("patchelf", "--set-soname", copy.name, copy)
+    with tempfile.NamedTemporaryFile("w") as renames:
+        symbols = set().union(*map(exported_by, libraries.values()))
+        renames.writelines(f"{symbol} sk_own_{symbol}\n" for symbol in sorted(symbols))
+        renames.flush()
+        for binary in [*binaries, *copies.values()]:
+            for name in sorted(copies.keys() & needed_by(binary)):
+                run("patchelf", "--replace-needed", name, copies[name].name, binary)
+            run("patchelf", "--rename-dynamic-symbols", renames.name, binary)
+            # An RPATH, unlike a RUNPATH, is searched before LD_LIBRARY_PATH.
+            run("patchelf", "--force-rpath", "--set-rpath", "$ORIGIN/../lib", binary)
+
+
+def copy_licenses(libraries: Iterable[Path], prefix: Path, folder: Path) -> None:
+    records = [json.loads(path.read_text()) for path in prefix.glob("conda-meta/*.json")]
+    for library in libraries:
+        (record,) = (r for r in records if str(library.relative_to(prefix)) in r["files"])
+        info = Path(record["extracted_package_dir"], "info")
+        to = folder / f"{record['name']}-{record['version']}"
+        # GCC's run-time libraries install theirs instead.
+        installed = [prefix / f for f in record["files"] if f.startswith("share/licenses/")]
+        if installed:
+            to.mkdir(exist_ok=True)
+            for path in installed:
+                shutil.copy(path, to)
+        else:
+            shutil.copytree(info / "licenses", to, dirs_exist_ok=True)
+
+
+def build_plain_wheel(arch: str, work: Path, folder: Path) -> Path:
+    settings = {
+        "build-dir": work / "cmake",
+        "cmake.define.CMAKE_TOOLCHAIN_FILE": ROOT / "cmake" / "manylinux.cmake",
+        "cmake.define.STOKER_ARCH": arch,
+        "cmake.define.STOKER_PREFIX": work / "prefix",
+        "cmake.define.STOKER_TESTS": "OFF",
+        "cmake.define.STOKER_WERROR": "ON" if os.environ.get("CI") else "OFF",
+    }
+    options = [f"-C{name}={value}" for name, value in settings.items()]
+    run(sys.executable, "-m", "build", "--wheel", "--no-isolation", "-o", folder, *options, ROOT)
+    (wheel,) = folder.glob("*.whl")
+    return wheel
+
+
+def write_tarball(package: Path, licenses: Path, path: Path) -> None:
+    def entry(info: tarfile.TarInfo) -> "tarfile.TarInfo | None":
+        info.uid = info.gid = 0
+        info.uname = info.gname = "root"
+        return None if info.name.endswith("libstoker_dlpack.so") else info
+
+    top = path.name[: -len(".tar.gz")]
+    with tarfile.open(path, "w:gz") as tarball:
+        for folder in (package / "bin", package / "lib", ROOT / "include"):
+            tarball.add(folder, f"{top}/{folder.name}", filter=entry)
+        tarball.add(licenses, f"{top}/share/licenses/stoker", filter=entry)
+
+
+def main(arch: str, work: Path, out: Path, scratch: Path) -> None:
+    wheel = [sys.executable, "-m", "wheel"]
+    run(*wheel, "unpack", "--dest", scratch, build_plain_wheel(arch, work, scratch))
+    (metadata,) = scratch.glob("*/*.dist-info")
+    tree = metadata.parent
+    package, licenses = tree / "stoker", metadata / "licenses"
+
+    binaries = [package / "bin" / "stoker", package / "lib" / "libstoker.so"]
+    libraries = libraries_to_carry(binaries, work / "prefix" / "lib")
+    carry(libraries, binaries, package / "lib", arch)
+    copy_licenses(libraries.values(), work / "prefix", licenses)
+
+    # pip knows the first spelling from 19.3 on, and the second from 20.3.
+    tags = f"Tag: py3-none-manylinux2014_{arch}\nTag: py3-none-manylinux_2_17_{arch}"
+    (metadata / "WHEEL").write_text(re.sub("Tag: .*", tags, (metadata / "WHEEL").read_text()))
+
+    out.mkdir(parents=True, exist_ok=True)
+    for old in [*out.glob(f"stoker-*manylinux2014_{arch}*"), *out.glob(f"lib*-{arch}.tar.gz")]:
+        old.unlink()
+    run(*wheel, "pack", "--dest-dir", out, tree)
+    # pip would take a stoker-*.tar.gz for the source of the Python package.
+    write_tarball(package, licenses, out / f"lib{tree.name}-linux-{arch}.tar.gz")
+
+
+if __name__ == "__main__":
+    if len(sys.argv) != 4:
+        sys.exit(__doc__)
+    with tempfile.TemporaryDirectory() as temporary:
+        main(sys.argv[1], Path(sys.argv[2]).resolve(), Path(sys.argv[3]), Path(temporary))

@@ -62,6 +62,9 @@ STOKER_API const char *stoker_version(void);
  * as long as the process. NULL if memory ran out. */
 STOKER_API const char *stoker_operators_json(void);
 
+/* How many cores the CPU affinity and the control groups leave to the process. */
+STOKER_API int stoker_usable_cores(void);
+
 /* ---- Graphs ---- */
 
 typedef struct stoker_graph stoker_graph;
@@ -143,12 +146,18 @@ typedef struct stoker_options {
     int threads;    /* 0: one for each core that the process may use */
     int gpu_id;     /* the GPU for nodes that ask for one */
     int64_t seed;   /* negative: different every time */
+    /* The most bytes of host and GPU memory together, batches that the program holds included. With
+     * 0 the pipeline tries to keep to half of what the process may use, but exceeds that if it
+     * must. */
+    size_t memory_limit;
 } stoker_options;
 
 #define STOKER_OPTIONS_INIT                                                                        \
-    { sizeof(stoker_options), 1, 0, 0, -1 }
+    { sizeof(stoker_options), 1, 0, 0, -1, 0 }
 
-/* Plans the graph and starts the threads. Takes over `graph`, also when it fails. */
+/* Plans the graph and starts the threads. Takes over `graph`, also when it fails. With a memory
+ * limit it tries one sample, unless the graph must be fed, and fails if batches of such cannot fit.
+ */
 STOKER_API stoker_status stoker_pipeline_create(stoker_graph *graph, const stoker_options *options,
                                                 stoker_pipeline **pipeline, stoker_error *error);
 

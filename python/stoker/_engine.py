@@ -41,11 +41,14 @@ class Engine:
         threads: int,
         gpu_id: int,
         seed: int,
+        memory_limit: int,
     ) -> None:
         self._handle = ctypes.c_void_p()
         self._destroy = _native.pipeline_destroy
         self._output_count = len(outputs)
-        options = _native.Options(ctypes.sizeof(_native.Options), batch_size, threads, gpu_id, seed)
+        options = _native.Options(
+            ctypes.sizeof(_native.Options), batch_size, threads, gpu_id, seed, memory_limit
+        )
         _native.pipeline_create(_graph.translate(nodes, outputs), options, self._handle)
         self._pass_on_warnings()
 

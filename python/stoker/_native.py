@@ -50,6 +50,7 @@ class Options(ctypes.Structure):
         ("threads", c_int),
         ("gpu_id", c_int),
         ("seed", c_int64),
+        ("memory_limit", c_size_t),
     )
 
 
@@ -112,6 +113,7 @@ def version() -> str:
     return str(_plain("version", c_char_p)().decode())
 
 
+usable_cores = _plain("usable_cores", c_int)
 operators_json = _plain("operators_json", c_char_p)
 
 graph_create = _plain("graph_create", c_void_p)

@@ -3,6 +3,7 @@
 import functools
 import inspect
 import operator
+import re
 from typing import Any, Callable, Dict, List, Optional, Sequence, Tuple, Union
 
 from . import _graph, _memory, types
@@ -19,6 +20,19 @@ def _whole_number(name: str, value: Any) -> int:
     return operator.index(value)
 
 
+def _bytes(limit: Union[float, str, None]) -> int:
+    """0 stands for none."""
+    if limit is None:
+        return 0
+    written = re.fullmatch(r"(\d+\.?\d*) *(?:([KMGT])(I?))?B?", str(limit).strip().upper())
+    if written:
+        number, prefix, binary = written.groups()
+        count = int(float(number) * (1024 if binary else 1000) ** " KMGT".index(prefix or " "))
+        if 0 < count < 2**63:
+            return count
+    raise ValueError(f"memory_limit must be a number of bytes or such as '512MB', not {limit!r}")
+
+
 class Pipeline:
     """Runs a graph of operators, ahead of the program that takes its batches.
 
@@ -31,6 +45,7 @@ class Pipeline:
     seed: makes random operators repeatable.
     prefetch_queue_depth: how many batches are scheduled ahead.
     output_dtype, output_ndim, output_layout: what the outputs are checked against.
+    memory_limit: the most host and GPU memory together, as bytes or such as "512MB" or "1GiB".
 
     The other arguments tune DALI's executor, and are accepted without effect.
     """
@@ -62,6 +77,7 @@ class Pipeline:
         experimental_exec_dynamic: Optional[bool] = None,
         stream_policy: Any = None,
         concurrency: Any = None,
+        memory_limit: Union[float, str, None] = None,
     ) -> None:
         if enable_checkpointing or checkpoint is not None:
             raise NotImplementedError("Stoker cannot save or restore checkpoints")
@@ -73,6 +89,7 @@ class Pipeline:
         self._num_threads = num_threads
         self._device_id = None if device_id == types.CPU_ONLY_DEVICE_ID else device_id
         self._seed = None if seed is None or seed < 0 else seed
+        self._memory_limit = _bytes(memory_limit)
         self._exec_pipelined = exec_pipelined
         self._exec_async = exec_async
         self._prefetch_queue_depth = prefetch_queue_depth
@@ -162,6 +179,7 @@ class Pipeline:
                 if gpu_id in (None, -1)
                 else _whole_number("device_id", gpu_id),
                 -1 if self._seed is None else operator.index(self._seed) % 2**63,
+                self._memory_limit,
             )
         return self._engine
 

@@ -1,5 +1,6 @@
 #include <pthread.h>
 
+#include "base/limits.h"
 #include "graph/graph.h"
 #include "ops/registry.h"
 
@@ -17,4 +18,8 @@ const char *stoker_operators_json(void) {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     pthread_once(&once, describe_operators);
     return operators_json;
+}
+
+int stoker_usable_cores(void) {
+    return sk_usable_cores("");
 }

@@ -1,10 +1,12 @@
 #include <stdlib.h>
+#include <string.h>
+#include <time.h>
 #include <unistd.h>
 
 #include "api/status.h"
 #include "base/random.h"
-#include "base/threads.h"
 #include "engine/executor.h"
+#include "engine/rehearsal.h"
 
 enum {
     LARGEST_BATCH = 1 << 20,
@@ -20,9 +22,10 @@ struct stoker_pipeline {
 
 static bool settle_options(const stoker_options *given, stoker_options *options,
                            stoker_error *error) {
-    if (given->size != sizeof *given)
-        return sk_misuse(error, "the options must start from this version's STOKER_OPTIONS_INIT");
-    *options = *given;
+    if (given->size != sizeof *given && given->size != offsetof(stoker_options, memory_limit))
+        return sk_misuse(error, "the options must start from STOKER_OPTIONS_INIT");
+    *options = (stoker_options)STOKER_OPTIONS_INIT;
+    memcpy(options, given, given->size);
     if (options->batch_size < 1 || options->batch_size > LARGEST_BATCH)
         return sk_misuse(error, "the batch size is %d, but must be from 1 to %d",
                          options->batch_size, LARGEST_BATCH);
@@ -30,7 +33,7 @@ static bool settle_options(const stoker_options *given, stoker_options *options,
         return sk_misuse(error, "the number of threads is %d, but must be from 0 to %d",
                          options->threads, MOST_THREADS);
     if (options->threads == 0)
-        options->threads = sk_usable_cores();
+        options->threads = stoker_usable_cores();
     if (options->seed < 0) {
         struct timespec now;
         clock_gettime(CLOCK_REALTIME, &now);
@@ -50,7 +53,8 @@ static stoker_pipeline *create(stoker_graph *graph, const stoker_options *given,
         return NULL;
     }
     pipeline->process = getpid();
-    if (sk_plan_make(&pipeline->plan, graph, &options, error)) {
+    if (sk_plan_make(&pipeline->plan, graph, &options, error) &&
+        sk_rehearse(&pipeline->plan, error)) {
         pipeline->explanation = sk_plan_explain(&pipeline->plan);
         if (pipeline->explanation || sk_no_memory(error))
             pipeline->executor = sk_executor_create(&pipeline->plan, error);

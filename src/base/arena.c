@@ -2,7 +2,6 @@
 
 #include <stdlib.h>
 
-#include "base/portable.h"
 #include "base/threads.h"
 
 #ifdef __SANITIZE_ADDRESS__
@@ -16,21 +15,23 @@ enum {
     MOST_IDLE_ROUNDS = 64,
 };
 
-static bool allocate_on_host(void *context, sk_chunk *chunk, stoker_error *error) {
-    (void)context;
-    chunk->data = aligned_alloc(SK_ALIGNMENT, chunk->capacity);
-    return chunk->data || sk_no_memory(error);
+static bool allocate_on_host(void *budget, sk_chunk *chunk, stoker_error *error) {
+    chunk->data = sk_budget_allocate(budget, chunk->capacity, error);
+    return chunk->data != NULL;
 }
 
-static void release_on_host(void *context, sk_chunk *chunk) {
-    (void)context;
-    free(chunk->data);
+static void release_on_host(void *budget, sk_chunk *chunk) {
+    sk_budget_free(budget, chunk->data, chunk->capacity);
 }
 
-void sk_arena_init(sk_arena *arena, size_t chunk_size, const sk_chunk_source *source) {
-    static const sk_chunk_source host = {allocate_on_host, release_on_host, NULL};
-    *arena = (sk_arena){.chunk_size = chunk_size, .source = source ? *source : host};
+void sk_arena_init_from(sk_arena *arena, size_t chunk_size, sk_chunk_source source) {
+    *arena = (sk_arena){.chunk_size = chunk_size, .source = source};
     sk_lock_init(&arena->lock);
+}
+
+void sk_arena_init(sk_arena *arena, size_t chunk_size, sk_budget *budget) {
+    sk_arena_init_from(arena, sk_budget_chunk(budget, chunk_size),
+                       (sk_chunk_source){allocate_on_host, release_on_host, budget});
 }
 
 static void remove_chunk(sk_arena *arena, sk_chunk **link) {
@@ -41,29 +42,49 @@ static void remove_chunk(sk_arena *arena, sk_chunk **link) {
     free(chunk);
 }
 
-void sk_arena_destroy(sk_arena *arena) {
+void sk_arena_trim(sk_arena *arena) {
     while (arena->chunks)
         remove_chunk(arena, &arena->chunks);
+}
+
+void sk_arena_destroy(sk_arena *arena) {
+    sk_arena_trim(arena);
     pthread_mutex_destroy(&arena->lock);
 }
 
+/* Lock held. True if there was one. */
+static bool remove_empty_chunks(sk_arena *arena) {
+    bool removed = false;
+    for (sk_chunk **link = &arena->chunks; *link;) {
+        removed |= !(*link)->used;
+        if ((*link)->used)
+            link = &(*link)->next;
+        else
+            remove_chunk(arena, link);
+    }
+    return removed;
+}
+
 static sk_chunk *chunk_with_room(sk_arena *arena, size_t bytes, stoker_error *error) {
-    sk_chunk **link = &arena->chunks;
-    for (; *link; link = &(*link)->next)
-        if ((*link)->capacity - (*link)->used >= bytes)
-            return *link;
+    for (sk_chunk *chunk = arena->chunks; chunk; chunk = chunk->next)
+        if (chunk->capacity - chunk->used >= bytes)
+            return chunk;
 
     sk_chunk *chunk = sk_allocate(1, sizeof *chunk, error);
     if (!chunk)
         return NULL;
     chunk->capacity = SK_ROUND_UP(bytes, arena->chunk_size);
-    if (!arena->source.allocate(arena->source.context, chunk, error)) {
-        free(chunk);
-        return NULL;
+    while (!arena->source.allocate(arena->source.context, chunk, error)) {
+        if (!remove_empty_chunks(arena)) {
+            free(chunk);
+            return NULL;
+        }
     }
     ASAN_POISON_MEMORY_REGION(chunk->data, chunk->capacity);
-    *link = chunk;
-    return chunk;
+    sk_chunk **link = &arena->chunks;
+    while (*link)
+        link = &(*link)->next;
+    return *link = chunk;
 }
 
 void *sk_arena_take(sk_arena *arena, size_t bytes, stoker_error *error) {
@@ -108,4 +129,11 @@ void sk_arena_reset(sk_arena *arena) {
         else
             link = &chunk->next;
     }
+}
+
+size_t sk_arena_used(const sk_arena *arena) {
+    size_t used = 0;
+    for (const sk_chunk *chunk = arena->chunks; chunk; chunk = chunk->next)
+        used += chunk->used;
+    return used;
 }

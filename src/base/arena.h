@@ -4,10 +4,8 @@
 
 #include <pthread.h>
 
-#include "base/error.h"
-
-/* Every piece starts on a cache line. */
-#define SK_ALIGNMENT 64
+#include "base/budget.h"
+#include "base/portable.h"
 
 typedef struct sk_chunk {
     struct sk_chunk *next;
@@ -18,7 +16,7 @@ typedef struct sk_chunk {
     int idle_rounds;
 } sk_chunk;
 
-/* Where chunks come from, if not from malloc. */
+/* Where chunks come from. */
 typedef struct sk_chunk_source {
     bool (*allocate)(void *context, sk_chunk *chunk, stoker_error *error);
     void (*release)(void *context, sk_chunk *chunk);
@@ -32,11 +30,12 @@ typedef struct sk_arena {
     sk_chunk_source source;
 } sk_arena;
 
-/* `source` may be NULL. */
-void sk_arena_init(sk_arena *arena, size_t chunk_size, const sk_chunk_source *source);
+/* In host memory. */
+void sk_arena_init(sk_arena *arena, size_t chunk_size, sk_budget *budget);
+void sk_arena_init_from(sk_arena *arena, size_t chunk_size, sk_chunk_source source);
 void sk_arena_destroy(sk_arena *arena);
 
-/* Uninitialised memory, valid until the next reset. Safe to call from several threads. */
+/* Uninitialised memory on a cache line, valid until the next reset. Safe in several threads. */
 void *sk_arena_take(sk_arena *arena, size_t bytes, stoker_error *error);
 
 /* The mirror image of `pointer`, or NULL if it points outside the arena. */
@@ -44,3 +43,9 @@ void *sk_arena_twin(sk_arena *arena, const void *pointer);
 
 /* Takes every piece back, and frees chunks that have long gone unused. */
 void sk_arena_reset(sk_arena *arena);
+
+/* Takes every piece back, and frees every chunk. */
+void sk_arena_trim(sk_arena *arena);
+
+/* The bytes that are handed out. */
+size_t sk_arena_used(const sk_arena *arena);

@@ -19,6 +19,9 @@
 #define SK_UNROLL _Pragma("GCC unroll 16")
 #endif
 
+/* A cache line. */
+#define SK_ALIGNMENT 64
+
 #define SK_COUNT(array) (sizeof(array) / sizeof((array)[0]))
 #define SK_MIN(a, b) ((a) < (b) ? (a) : (b))
 #define SK_MAX(a, b) ((a) > (b) ? (a) : (b))

@@ -1,6 +1,5 @@
 #include "base/threads.h"
 
-#include <sched.h>
 #include <signal.h>
 #include <string.h>
 
@@ -43,9 +42,4 @@ bool sk_thread_start(pthread_t *thread, const char *name, void *(*work)(void *),
         return sk_fail(error, STOKER_ERROR_MEMORY, "cannot start a thread: %s", strerror(failure));
     pthread_setname_np(*thread, name);
     return true;
-}
-
-int sk_usable_cores(void) {
-    cpu_set_t cores;
-    return sched_getaffinity(0, sizeof cores, &cores) == 0 ? CPU_COUNT(&cores) : 1;
 }

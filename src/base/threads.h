@@ -15,6 +15,3 @@ struct timespec sk_deadline(int milliseconds);
 /* Starts a thread that leaves signals to the program's own threads. */
 bool sk_thread_start(pthread_t *thread, const char *name, void *(*work)(void *), void *argument,
                      stoker_error *error);
-
-/* How many cores the process may run on. */
-int sk_usable_cores(void);

@@ -18,11 +18,12 @@ typedef struct cli_options {
     bool on_gpu;
     int threads, batch_size, count;
     int64_t seed;
-    double seconds;
+    double seconds, megabytes;
 } cli_options;
 
 int cli_bench(const cli_options *options);
 int cli_preview(const cli_options *options);
+int cli_verify(const cli_options *options);
 
 /* The ImageNet job on the options' folder, with one output. For a preview that is 8-bit HWC on the
  * host; otherwise it is normalised CHW floats. NULL once the error has been printed. */

@@ -8,20 +8,25 @@
 static const char USAGE[] =
     "usage: stoker bench DIR [options]     time the ImageNet job\n"
     "       stoker preview DIR [options]   draw a contact sheet of its samples\n"
+    "       stoker verify DIR [options]    check the vector kernels and the GPU against plain C\n"
     "       stoker --version\n"
     "\n"
     "DIR holds JPEG or PNG files, directly or in one subfolder for each class.\n"
     "\n"
-    "  --job train|val    random crop and flip (the default), or resize and centre crop\n"
-    "  --device gpu|cpu   default: the GPU if one is usable\n"
     "  --threads N        default: one for each core\n"
     "  --seed N           default: 1\n"
+    "  --memory-limit MB  host and GPU memory together\n"
+    "bench and preview:\n"
+    "  --job train|val    random crop and flip (the default), or resize and centre crop\n"
+    "  --device gpu|cpu   default: the GPU if one is usable\n"
     "bench:\n"
     "  --batch N          default: 64\n"
     "  --seconds S        default: 3\n"
     "preview:\n"
     "  -o, --output FILE  default: sheet.png\n"
-    "  --count N          samples on the sheet; default: 24\n";
+    "  --count N          samples on the sheet; default: 24\n"
+    "verify:\n"
+    "  --count N          samples of each job; default: 256\n";
 
 static bool read_number(const char *option, double low, double high, bool whole, double *value) {
     char *end;
@@ -58,6 +63,7 @@ static bool read_option(int letter, cli_options *options) {
     case 'b': return read_count("batch", 65536, &options->batch_size);
     case 'c': return read_count("count", 1024, &options->count);
     case 's': return read_number("seconds", 0.01, 86400, false, &options->seconds);
+    case 'm': return read_number("memory-limit", 1, 1e9, false, &options->megabytes);
     case 'o': options->output = optarg; return true;
     case 'r':
         if (!read_number("seed", 0, INT32_MAX, true, &seed))
@@ -68,37 +74,28 @@ static bool read_option(int letter, cli_options *options) {
     }
 }
 
-#define COMMON_OPTIONS                                                                             \
-    {"job", required_argument, NULL, 'j'}, {"device", required_argument, NULL, 'd'},               \
-        {"threads", required_argument, NULL, 't'}, {"seed", required_argument, NULL, 'r'}, {       \
-        0                                                                                          \
-    }
+#define OPTION(name, letter)                                                                       \
+    { name, required_argument, NULL, letter }
+#define COMMON_OPTIONS OPTION("threads", 't'), OPTION("seed", 'r'), OPTION("memory-limit", 'm')
+#define JOB_OPTIONS OPTION("job", 'j'), OPTION("device", 'd'), COMMON_OPTIONS
 
 static const struct command {
     const char *name;
     int (*run)(const cli_options *options);
+    int count;
     const char *short_options;
-    struct option options[7];
+    struct option options[8]; /* the last is empty */
 } COMMANDS[] = {
-    {"bench",
-     cli_bench,
-     "",
-     {{"batch", required_argument, NULL, 'b'},
-      {"seconds", required_argument, NULL, 's'},
-      COMMON_OPTIONS}},
-    {"preview",
-     cli_preview,
-     "o:",
-     {{"output", required_argument, NULL, 'o'},
-      {"count", required_argument, NULL, 'c'},
-      COMMON_OPTIONS}},
+    {"bench", cli_bench, 0, "", {OPTION("batch", 'b'), OPTION("seconds", 's'), JOB_OPTIONS}},
+    {"preview", cli_preview, 24, "o:", {OPTION("output", 'o'), OPTION("count", 'c'), JOB_OPTIONS}},
+    {"verify", cli_verify, 256, "", {OPTION("count", 'c'), COMMON_OPTIONS}},
 };
 
 static int run_command(const struct command *command, int argc, char **argv) {
     cli_options options = {.output = "sheet.png",
                            .on_gpu = true,
                            .batch_size = 64,
-                           .count = 24,
+                           .count = command->count,
                            .seed = 1,
                            .seconds = 3};
     /* getopt names argv[0] in its messages. */

@@ -22,6 +22,7 @@ typedef struct decoder {
     struct jpeg_progress_mgr progress;
     jmp_buf escape;
     bool file_ended;
+    sk_arena *scratch;
     stoker_error *error;
 } decoder;
 
@@ -54,6 +55,29 @@ static void on_progress(j_common_ptr jpeg) {
         sk_set_error(self->error, STOKER_ERROR_DATA, "the JPEG has more than %d scans", MOST_SCANS);
         longjmp(self->escape, 1);
     }
+}
+
+/* A multi-scan file needs all its coefficients at once, 3 to 6 bytes a pixel. They are taken from
+ * the scratch, where they count towards the memory limit. The handle is the list of rows. */
+static jvirt_barray_ptr request_blocks(j_common_ptr jpeg, int pool, boolean zeroed,
+                                       JDIMENSION across, JDIMENSION down, JDIMENSION at_once) {
+    (void)pool, (void)zeroed, (void)at_once;
+    decoder *self = jpeg->client_data;
+    size_t bytes = (size_t)across * down * sizeof(JBLOCK);
+    JBLOCKARRAY rows = sk_arena_take(self->scratch, down * sizeof(JBLOCKROW), self->error);
+    JBLOCKROW blocks = rows ? sk_arena_take(self->scratch, bytes, self->error) : NULL;
+    if (!blocks)
+        longjmp(self->escape, 1);
+    memset(blocks, 0, bytes);
+    for (size_t y = 0; y < down; y++)
+        rows[y] = blocks + y * across;
+    return (jvirt_barray_ptr)rows;
+}
+
+static JBLOCKARRAY access_blocks(j_common_ptr jpeg, jvirt_barray_ptr rows, JDIMENSION first,
+                                 JDIMENSION count, boolean writable) {
+    (void)jpeg, (void)count, (void)writable;
+    return (JBLOCKARRAY)rows + first;
 }
 
 static J_COLOR_SPACE choose_color_space(J_COLOR_SPACE stored, sk_color color) {
@@ -91,6 +115,8 @@ static bool read_window(decoder *self, const sk_decoding *decoding) {
     struct jpeg_decompress_struct *jpeg = &self->jpeg;
     jpeg_create_decompress(jpeg);
     jpeg->progress = &self->progress;
+    jpeg->mem->request_virt_barray = request_blocks;
+    jpeg->mem->access_virt_barray = access_blocks;
     jpeg_mem_src(jpeg, image->bytes, image->size);
     jpeg_read_header(jpeg, TRUE);
     if ((int)jpeg->image_width != image->width || (int)jpeg->image_height != image->height)
@@ -132,7 +158,9 @@ static bool read_guarded(decoder *self, const sk_decoding *decoding) {
 }
 
 bool sk_jpeg_turbo_decode(const sk_decoding *decoding) {
-    decoder self = {.error = decoding->error, .progress.progress_monitor = on_progress};
+    decoder self = {.scratch = decoding->scratch,
+                    .error = decoding->error,
+                    .progress.progress_monitor = on_progress};
     self.jpeg.err = jpeg_std_error(&self.handlers);
     self.jpeg.client_data = &self;
     self.handlers.error_exit = on_error;

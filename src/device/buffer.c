@@ -2,10 +2,8 @@
 
 #include <stdatomic.h>
 #include <stdlib.h>
-#include <sys/mman.h>
 #include <unistd.h>
 
-#include "base/arena.h"
 #include "base/portable.h"
 #include "base/threads.h"
 
@@ -26,19 +24,23 @@ struct sk_buffer {
 
 struct sk_pool {
     pthread_mutex_t lock;
-    sk_gpu *gpu;
+    sk_memory memory;
+    sk_memory_kind kind;
+    atomic_uint returns;
     pid_t process;
     sk_buffer *idle; /* oldest first: its readers are the likeliest to be done */
     int idle_count, spares;
     atomic_int references; /* the owner's, and one for each buffer */
 };
 
-sk_pool *sk_pool_create(sk_gpu *gpu, int spares, stoker_error *error) {
+sk_pool *sk_pool_create(const sk_memory *memory, bool on_gpu, int spares, stoker_error *error) {
     sk_pool *pool = sk_allocate(1, sizeof *pool, error);
     if (!pool)
         return NULL;
     sk_lock_init(&pool->lock);
-    pool->gpu = gpu;
+    pool->memory = *memory;
+    sk_budget_retain(memory->budget);
+    pool->kind = on_gpu ? SK_DEVICE_MEMORY : SK_HOST_MEMORY;
     pool->process = getpid();
     pool->spares = spares;
     pool->references = 1;
@@ -48,6 +50,7 @@ sk_pool *sk_pool_create(sk_gpu *gpu, int spares, stoker_error *error) {
 static void release_pool(sk_pool *pool) {
     if (atomic_fetch_sub(&pool->references, 1) == 1) {
         pthread_mutex_destroy(&pool->lock);
+        sk_budget_release(pool->memory.budget);
         free(pool);
     }
 }
@@ -57,13 +60,10 @@ static void destroy_buffer(sk_buffer *buffer) {
     stoker_error ignored;
     for (size_t i = 0; i < buffer->reader_capacity; i++) {
         if (i < buffer->reader_count && buffer->readers[i].done)
-            sk_event_finish(pool->gpu, buffer->readers[i].done, &ignored);
-        sk_event_destroy(pool->gpu, buffer->readers[i].done);
+            sk_event_finish(pool->memory.gpu, buffer->readers[i].done, &ignored);
+        sk_event_destroy(pool->memory.gpu, buffer->readers[i].done);
     }
-    if (pool->gpu)
-        sk_gpu_free(pool->gpu, buffer->data);
-    else
-        free(buffer->data);
+    sk_memory_give_back(&pool->memory, pool->kind, buffer->data, buffer->capacity);
     free(buffer->readers);
     free(buffer);
     release_pool(pool);
@@ -80,31 +80,23 @@ static sk_buffer *pop_idle(sk_pool *pool) {
     return buffer;
 }
 
+void sk_pool_trim(sk_pool *pool) {
+    for (sk_buffer *buffer; pool && (buffer = pop_idle(pool));)
+        destroy_buffer(buffer);
+}
+
+unsigned sk_pool_returns(const sk_pool *pool) {
+    return pool->returns;
+}
+
 void sk_pool_close(sk_pool *pool) {
     if (!pool)
         return;
     pthread_mutex_lock(&pool->lock);
     pool->spares = 0;
-    sk_buffer *idle = pool->idle;
-    pool->idle = NULL;
     pthread_mutex_unlock(&pool->lock);
-    while (idle) {
-        sk_buffer *next = idle->next;
-        destroy_buffer(idle);
-        idle = next;
-    }
+    sk_pool_trim(pool);
     release_pool(pool);
-}
-
-/* Huge pages spare a batch thousands of page faults, and its writers as many misses of the TLB. */
-static void *allocate_on_host(size_t bytes) {
-    const size_t huge_page = (size_t)2 << 20;
-    void *memory;
-    if (posix_memalign(&memory, bytes >= 4 * huge_page ? huge_page : SK_ALIGNMENT, bytes) != 0)
-        return NULL;
-    if (bytes >= 4 * huge_page)
-        madvise(memory, bytes / huge_page * huge_page, MADV_HUGEPAGE);
-    return memory;
 }
 
 static sk_buffer *create_buffer(sk_pool *pool, size_t bytes, stoker_error *error) {
@@ -112,12 +104,8 @@ static sk_buffer *create_buffer(sk_pool *pool, size_t bytes, stoker_error *error
     if (!buffer)
         return NULL;
     buffer->capacity = SK_ROUND_UP(SK_MAX(bytes, 1), SK_ALIGNMENT);
-    buffer->data = pool->gpu ? sk_gpu_allocate(pool->gpu, buffer->capacity, error)
-                             : allocate_on_host(buffer->capacity);
+    buffer->data = sk_memory_take(&pool->memory, pool->kind, buffer->capacity, error);
     if (!buffer->data) {
-        if (!pool->gpu)
-            sk_set_error(error, STOKER_ERROR_MEMORY, "cannot get %.1f MB of host memory",
-                         (double)bytes / 1e6);
         free(buffer);
         return NULL;
     }
@@ -133,12 +121,12 @@ sk_buffer *sk_pool_take(sk_pool *pool, size_t bytes, sk_stream *stream, stoker_e
         return create_buffer(pool, bytes, error);
     if (buffer->capacity < bytes) {
         /* Sizes vary, then; with a quarter to spare the buffer will soon stop growing. */
-        sk_buffer *larger = create_buffer(pool, bytes + bytes / 4, error);
         destroy_buffer(buffer);
-        return larger;
+        buffer = create_buffer(pool, bytes + bytes / 4, error);
+        return buffer ? buffer : create_buffer(pool, bytes, error);
     }
     for (size_t i = 0; i < buffer->reader_count; i++) {
-        if (!sk_stream_wait(pool->gpu, stream, buffer->readers[i].done, error)) {
+        if (!sk_stream_wait(pool->memory.gpu, stream, buffer->readers[i].done, error)) {
             destroy_buffer(buffer);
             return NULL;
         }
@@ -166,7 +154,7 @@ static bool mark_readers(sk_buffer *buffer) {
     bool marked = true;
     for (size_t i = 0; i < buffer->reader_count; i++) {
         reader *each = &buffer->readers[i];
-        marked &= sk_event_record(buffer->pool->gpu, &each->done, each->stream, &ignored);
+        marked &= sk_event_record(buffer->pool->memory.gpu, &each->done, each->stream, &ignored);
     }
     return marked;
 }
@@ -192,8 +180,13 @@ void sk_buffer_release(sk_buffer *buffer) {
     /* A forked child owns neither the pool's lock nor the GPU. */
     if (buffer->pool->process != getpid())
         return;
-    if (!mark_readers(buffer) || !push_idle(buffer->pool, buffer))
+    sk_pool *pool = buffer->pool;
+    /* Once the buffer is gone, only this reference keeps a closed pool alive. */
+    atomic_fetch_add(&pool->references, 1);
+    if (!mark_readers(buffer) || !push_idle(pool, buffer))
         destroy_buffer(buffer);
+    atomic_fetch_add(&pool->returns, 1); // NOLINT(clang-analyzer-unix.Malloc)
+    release_pool(pool);
 }
 
 static bool add_reader(sk_buffer *buffer, sk_stream *stream, stoker_error *error) {
@@ -211,7 +204,7 @@ static bool add_reader(sk_buffer *buffer, sk_stream *stream, stoker_error *error
 }
 
 bool sk_buffer_add_reader(sk_buffer *buffer, sk_stream *stream, stoker_error *error) {
-    if (!buffer->pool->gpu)
+    if (buffer->pool->kind == SK_HOST_MEMORY)
         return true;
     pthread_mutex_lock(&buffer->pool->lock);
     bool added = add_reader(buffer, stream, error);

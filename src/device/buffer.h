@@ -1,13 +1,19 @@
 /* Reference-counted buffers for whole batches, recycled through pools. */
 #pragma once
 
-#include "device/gpu.h"
+#include "device/memory.h"
 
 typedef struct sk_pool sk_pool;
 typedef struct sk_buffer sk_buffer;
 
-/* A pool of host memory, or with `gpu` of device memory, that keeps up to `spares` idle buffers. */
-sk_pool *sk_pool_create(sk_gpu *gpu, int spares, stoker_error *error);
+/* A pool of host or of device memory that keeps up to `spares` idle buffers. */
+sk_pool *sk_pool_create(const sk_memory *memory, bool on_gpu, int spares, stoker_error *error);
+
+/* Frees the idle buffers. NULL is allowed. */
+void sk_pool_trim(sk_pool *pool);
+
+/* How many buffers have been let go of so far. */
+unsigned sk_pool_returns(const sk_pool *pool);
 
 /* Buffers that are still held stay valid. NULL is allowed. */
 void sk_pool_close(sk_pool *pool);

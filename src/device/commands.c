@@ -5,10 +5,22 @@
 
 #include "base/threads.h"
 
-#define STAGING_CHUNK ((size_t)8 << 20)
+#define PAYLOAD_CHUNK ((size_t)8 << 20)
+#define JOBS_CHUNK ((size_t)1 << 20)
+#define MOST_SCRATCH ((size_t)256 << 20)
+#define LARGEST_TABLE 4096
+
+enum {
+    /* A display gets its turn only between launches. The heaviest block decodes 32 KB of a JPEG,
+     * which should take a Nano's one multiprocessor well under a millisecond. */
+    BLOCKS_PER_MULTIPROCESSOR = 512,
+};
 
 struct sk_queue {
     sk_gpu *gpu;
+    sk_memory memory;
+    sk_staging staging;
+    unsigned most_blocks; /* in one launch */
     sk_stream *uploads, *kernels;
     pthread_mutex_t submit_lock; /* batches share the scratch, so their launches must not mix */
     pthread_mutex_t scratch_lock;
@@ -28,7 +40,7 @@ typedef struct command {
 
 struct sk_commands {
     sk_queue *queue;
-    sk_arena staging;
+    sk_arena payload, jobs;
     command *list;
     size_t count, capacity;
     sk_buffer **scratches; /* held so that the queue may move on to a larger one */
@@ -36,16 +48,22 @@ struct sk_commands {
     sk_event *uploaded, *finished;
 };
 
-sk_queue *sk_queue_create(sk_gpu *gpu, stoker_error *error) {
+sk_queue *sk_queue_create(const sk_memory *memory, sk_staging staging, stoker_error *error) {
     sk_queue *queue = sk_allocate(1, sizeof *queue, error);
     if (!queue)
         return NULL;
-    queue->gpu = gpu;
+    sk_gpu *gpu = queue->gpu = memory->gpu;
+    const sk_gpu_facts *facts = sk_gpu_describe(gpu);
+    queue->memory = *memory;
+    queue->staging = staging;
+    queue->most_blocks = facts->integrated || facts->has_watchdog
+                             ? (unsigned)facts->multiprocessors * BLOCKS_PER_MULTIPROCESSOR
+                             : INT32_MAX;
     pthread_mutex_init(&queue->submit_lock, NULL);
     pthread_mutex_init(&queue->scratch_lock, NULL);
     queue->uploads = sk_stream_create(gpu, error);
     queue->kernels = queue->uploads ? sk_stream_create(gpu, error) : NULL;
-    queue->scratch_pool = queue->kernels ? sk_pool_create(gpu, 0, error) : NULL;
+    queue->scratch_pool = queue->kernels ? sk_pool_create(memory, true, 0, error) : NULL;
     if (queue->scratch_pool)
         return queue;
     sk_queue_destroy(queue);
@@ -64,23 +82,15 @@ void sk_queue_destroy(sk_queue *queue) {
     free(queue);
 }
 
+void sk_queue_trim(sk_queue *queue) {
+    pthread_mutex_lock(&queue->scratch_lock);
+    sk_buffer_release(queue->scratch);
+    queue->scratch = NULL;
+    pthread_mutex_unlock(&queue->scratch_lock);
+}
+
 sk_stream *sk_queue_stream(const sk_queue *queue) {
     return queue->kernels;
-}
-
-static bool allocate_mirrored(void *gpu, sk_chunk *chunk, stoker_error *error) {
-    chunk->data = sk_gpu_allocate_pinned(gpu, chunk->capacity, error);
-    if (!chunk->data)
-        return false;
-    chunk->twin = sk_gpu_allocate(gpu, chunk->capacity, error);
-    if (!chunk->twin)
-        sk_gpu_free_pinned(gpu, chunk->data);
-    return chunk->twin != NULL;
-}
-
-static void release_mirrored(void *gpu, sk_chunk *chunk) {
-    sk_gpu_free_pinned(gpu, chunk->data);
-    sk_gpu_free(gpu, chunk->twin);
 }
 
 sk_commands *sk_commands_create(sk_queue *queue, stoker_error *error) {
@@ -88,8 +98,11 @@ sk_commands *sk_commands_create(sk_queue *queue, stoker_error *error) {
     if (!commands)
         return NULL;
     commands->queue = queue;
-    sk_arena_init(&commands->staging, STAGING_CHUNK,
-                  &(sk_chunk_source){allocate_mirrored, release_mirrored, queue->gpu});
+    sk_memory *memory = &queue->memory;
+    sk_arena_init_from(&commands->payload, sk_budget_chunk(memory->budget, PAYLOAD_CHUNK),
+                       sk_staging_chunks(queue->staging, memory));
+    sk_arena_init_from(&commands->jobs, sk_budget_chunk(memory->budget, JOBS_CHUNK),
+                       sk_staging_chunks(SK_STAGING_PINNED, memory));
     return commands;
 }
 
@@ -97,14 +110,22 @@ void sk_commands_reset(sk_commands *commands) {
     while (commands->scratch_count)
         sk_buffer_release(commands->scratches[--commands->scratch_count]);
     commands->count = 0;
-    sk_arena_reset(&commands->staging);
+    sk_arena_reset(&commands->payload);
+    sk_arena_reset(&commands->jobs);
+}
+
+void sk_commands_trim(sk_commands *commands) {
+    sk_commands_reset(commands);
+    sk_arena_trim(&commands->payload);
+    sk_arena_trim(&commands->jobs);
 }
 
 void sk_commands_destroy(sk_commands *commands) {
     if (!commands)
         return;
     sk_commands_reset(commands);
-    sk_arena_destroy(&commands->staging);
+    sk_arena_destroy(&commands->payload);
+    sk_arena_destroy(&commands->jobs);
     sk_event_destroy(commands->queue->gpu, commands->uploaded);
     sk_event_destroy(commands->queue->gpu, commands->finished);
     free(commands->scratches);
@@ -112,21 +133,30 @@ void sk_commands_destroy(sk_commands *commands) {
     free(commands);
 }
 
-sk_arena *sk_commands_staging(sk_commands *commands) {
-    return &commands->staging;
+sk_arena *sk_commands_payload(sk_commands *commands) {
+    return &commands->payload;
+}
+
+sk_arena *sk_commands_jobs(sk_commands *commands) {
+    return &commands->jobs;
 }
 
 void *sk_commands_share(sk_commands *commands, const void *host, size_t bytes,
                         stoker_error *error) {
-    void *twin = sk_arena_twin(&commands->staging, host);
+    void *twin = sk_arena_twin(&commands->payload, host);
     if (twin)
         return twin;
-    void *copy = sk_arena_take(&commands->staging, bytes, error);
+    sk_arena *arena = bytes > LARGEST_TABLE ? &commands->payload : &commands->jobs;
+    void *copy = sk_arena_take(arena, bytes, error);
     if (!copy)
         return NULL;
     if (bytes)
         memcpy(copy, host, bytes);
-    return sk_arena_twin(&commands->staging, copy);
+    return sk_arena_twin(arena, copy);
+}
+
+size_t sk_commands_most_scratch(const sk_commands *commands) {
+    return SK_MIN(MOST_SCRATCH, sk_budget_limit(commands->queue->memory.budget) / 8);
 }
 
 void *sk_commands_scratch(sk_commands *commands, size_t bytes, stoker_error *error) {
@@ -139,6 +169,8 @@ void *sk_commands_scratch(sk_commands *commands, size_t bytes, stoker_error *err
         /* Random crops make every batch's need different; growing stalls the whole device. */
         sk_buffer_release(queue->scratch);
         queue->scratch = sk_pool_take(queue->scratch_pool, bytes + bytes / 4, NULL, error);
+        if (!queue->scratch)
+            queue->scratch = sk_pool_take(queue->scratch_pool, bytes, NULL, error);
     }
     sk_buffer *scratch = queue->scratch ? sk_buffer_retain(queue->scratch) : NULL;
     pthread_mutex_unlock(&queue->scratch_lock);
@@ -159,7 +191,7 @@ bool sk_commands_launch(sk_commands *commands, const sk_kernel *kernel, const vo
                         stoker_error *error) {
     if (count == 0)
         return true;
-    sk_arena *staging = &commands->staging;
+    sk_arena *staging = &commands->jobs;
     uint32_t *first_block =
         sk_arena_take(staging, ((size_t)count + 1) * sizeof *first_block, error);
     if (!first_block)
@@ -173,9 +205,12 @@ bool sk_commands_launch(sk_commands *commands, const sk_kernel *kernel, const vo
     if (blocks > INT32_MAX)
         return sk_misuse(error, "the batch is too large for one GPU launch");
     sk_grid grid = {sk_arena_twin(staging, jobs), sk_arena_twin(staging, first_block), count};
-    return blocks == 0 ||
-           append(commands, (command){.kernel = kernel, .grid = grid, .blocks = (unsigned)blocks},
-                  error);
+    for (; grid.skipped < blocks; grid.skipped += commands->queue->most_blocks) {
+        unsigned part = (unsigned)SK_MIN(blocks - grid.skipped, commands->queue->most_blocks);
+        if (!append(commands, (command){.kernel = kernel, .grid = grid, .blocks = part}, error))
+            return false;
+    }
+    return true;
 }
 
 bool sk_commands_download(sk_commands *commands, void *host, const void *device, size_t bytes,
@@ -183,15 +218,21 @@ bool sk_commands_download(sk_commands *commands, void *host, const void *device,
     return append(commands, (command){.to = host, .from = device, .bytes = bytes}, error);
 }
 
-static bool upload_staged(sk_commands *commands, stoker_error *error) {
-    sk_queue *queue = commands->queue;
-    for (sk_chunk *chunk = commands->staging.chunks; chunk; chunk = chunk->next) {
+static bool upload(sk_queue *queue, sk_arena *arena, stoker_error *error) {
+    for (sk_chunk *chunk = arena->chunks; chunk; chunk = chunk->next) {
         if (!sk_gpu_copy(queue->gpu, chunk->twin + chunk->mirrored, chunk->data + chunk->mirrored,
                          chunk->used - chunk->mirrored, queue->uploads, error))
             return false;
         chunk->mirrored = chunk->used;
     }
-    return sk_event_record(queue->gpu, &commands->uploaded, queue->uploads, error) &&
+    return true;
+}
+
+static bool upload_staged(sk_commands *commands, stoker_error *error) {
+    sk_queue *queue = commands->queue;
+    return (queue->staging == SK_STAGING_MAPPED || upload(queue, &commands->payload, error)) &&
+           upload(queue, &commands->jobs, error) &&
+           sk_event_record(queue->gpu, &commands->uploaded, queue->uploads, error) &&
            sk_stream_wait(queue->gpu, queue->kernels, commands->uploaded, error);
 }
 

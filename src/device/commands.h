@@ -1,13 +1,12 @@
 /* The GPU work of one batch, recorded and then submitted in one go.
  *
- * All that the kernels need from the host (file contents, job descriptions) lies in a staging arena
- * of pinned memory that has a twin on the device. Submitting copies it on one stream and then runs
- * the commands on another, so one batch's copy overlaps another's kernels. */
+ * All that the kernels need from the host lies in two staging arenas. Submitting copies them on one
+ * stream and then runs the commands on another, so one batch's copy overlaps another's kernels. */
 #pragma once
 
-#include "base/arena.h"
 #include "device/buffer.h"
 #include "device/launch.h"
+#include "device/staging.h"
 
 typedef struct sk_kernel {
     const char *ptx, *name;
@@ -19,8 +18,12 @@ typedef struct sk_kernel {
 typedef struct sk_queue sk_queue;
 typedef struct sk_commands sk_commands;
 
-sk_queue *sk_queue_create(sk_gpu *gpu, stoker_error *error);
+/* `staging` is for the payload. */
+sk_queue *sk_queue_create(const sk_memory *memory, sk_staging staging, stoker_error *error);
 void sk_queue_destroy(sk_queue *queue);
+
+/* Lets go of the scratch memory. */
+void sk_queue_trim(sk_queue *queue);
 
 /* The stream that runs the commands. */
 sk_stream *sk_queue_stream(const sk_queue *queue);
@@ -28,19 +31,25 @@ sk_stream *sk_queue_stream(const sk_queue *queue);
 sk_commands *sk_commands_create(sk_queue *queue, stoker_error *error);
 void sk_commands_destroy(sk_commands *commands);
 
-/* Forgets the staged bytes. Whatever was submitted must have finished. */
+/* Forgets the staged bytes; trimming also frees their memory. Whatever was submitted must have
+ * finished. */
 void sk_commands_reset(sk_commands *commands);
+void sk_commands_trim(sk_commands *commands);
 
-/* Staging may go on in several threads at once. */
-sk_arena *sk_commands_staging(sk_commands *commands);
+/* The payload is for files and pixels. Jobs and their small tables are read by every thread block,
+ * so they are always copied to the device. Staging may go on in several threads at once. */
+sk_arena *sk_commands_payload(sk_commands *commands);
+sk_arena *sk_commands_jobs(sk_commands *commands);
 
 /* The device address that `bytes` of host memory will have, staging a copy if need be. */
 void *sk_commands_share(sk_commands *commands, const void *host, size_t bytes, stoker_error *error);
 
-/* Device memory that the commands recorded from now until the next call may use. */
+/* Device memory that the commands recorded from now until the next call may use. Work that needs
+ * more than sk_commands_most_scratch had best go in parts. */
 void *sk_commands_scratch(sk_commands *commands, size_t bytes, stoker_error *error);
+size_t sk_commands_most_scratch(const sk_commands *commands);
 
-/* `jobs` must be in the staging arena, and complete. */
+/* `jobs` must be in the jobs' arena, and complete. */
 bool sk_commands_launch(sk_commands *commands, const sk_kernel *kernel, const void *jobs, int count,
                         stoker_error *error);
 bool sk_commands_download(sk_commands *commands, void *host, const void *device, size_t bytes,

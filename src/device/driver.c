@@ -4,6 +4,8 @@
 #include <pthread.h>
 #include <string.h>
 
+#include "device/driver_file.h"
+
 sk_driver sk_cuda;
 
 static stoker_error load_error;
@@ -17,14 +19,9 @@ static bool resolve(void *library, const char *name, void *slot) {
 }
 
 static void load(void) {
-    void *library = dlopen("libcuda.so.1", RTLD_NOW | RTLD_LOCAL);
-    if (!library) {
-        sk_set_error(&load_error, STOKER_ERROR_GPU, "the NVIDIA driver cannot be loaded (%s)",
-                     dlerror());
-        return;
-    }
+    void *library = sk_driver_file_open(&load_error);
 #define RESOLVE(name, parameters) &&resolve(library, #name, &sk_cuda.name)
-    if (true SK_DRIVER_CALLS(RESOLVE))
+    if (library SK_DRIVER_CALLS(RESOLVE))
         SK_CUDA(&load_error, cuInit, 0);
 }
 
@@ -43,8 +40,13 @@ bool sk_driver_check(int result, const char *call, stoker_error *error) {
     const char *name = NULL, *text = NULL;
     sk_cuda.cuGetErrorName(result, &name);
     sk_cuda.cuGetErrorString(result, &text);
+    const char *advice =
+        result == SK_CU_ERROR_JIT_COMPILER_NOT_FOUND
+            ? "; libnvidia-ptxjitcompiler.so.1 is missing, which on a Jetson comes "
+              "with nvidia-l4t-3d-core or from the NVIDIA container runtime"
+            : "";
     return sk_fail(error,
                    result == SK_CU_ERROR_OUT_OF_MEMORY ? STOKER_ERROR_MEMORY : STOKER_ERROR_GPU,
-                   "%s failed with %s (%d): %s", call, name ? name : "an unknown error", result,
-                   text ? text : "the driver gives no explanation");
+                   "%s failed with %s (%d): %s%s", call, name ? name : "an unknown error", result,
+                   text ? text : "the driver gives no explanation", advice);
 }

@@ -11,6 +11,7 @@
     X(cuDeviceGetCount, (int *count))                                                              \
     X(cuDeviceGet, (int *device, int ordinal))                                                     \
     X(cuDeviceGetName, (char *name, int length, int device))                                       \
+    X(cuDeviceGetAttribute, (int *value, int attribute, int device))                               \
     X(cuDevicePrimaryCtxRetain, (void **context, int device))                                      \
     X(cuCtxPushCurrent_v2, (void *context))                                                        \
     X(cuCtxPopCurrent_v2, (void **context))                                                        \
@@ -23,6 +24,7 @@
     X(cuMemAlloc_v2, (void **memory, size_t bytes))                                                \
     X(cuMemFree_v2, (void *memory))                                                                \
     X(cuMemHostAlloc, (void **memory, size_t bytes, unsigned flags))                               \
+    X(cuMemHostGetDevicePointer_v2, (void **device, void *host, unsigned flags))                   \
     X(cuMemFreeHost, (void *memory))                                                               \
     X(cuMemcpyAsync, (void *to, const void *from, size_t bytes, void *stream))                     \
     X(cuStreamCreate, (void **stream, unsigned flags))                                             \
@@ -36,6 +38,13 @@
 
 enum {
     SK_CU_ERROR_OUT_OF_MEMORY = 2,
+    SK_CU_ERROR_JIT_COMPILER_NOT_FOUND = 221,
+    SK_CU_ATTRIBUTE_MULTIPROCESSORS = 16,
+    SK_CU_ATTRIBUTE_KERNEL_TIMEOUT = 17,
+    SK_CU_ATTRIBUTE_INTEGRATED = 18,
+    SK_CU_ATTRIBUTE_CAPABILITY_MAJOR = 75,
+    SK_CU_ATTRIBUTE_CAPABILITY_MINOR = 76,
+    SK_CU_HOST_ALLOC_DEVICE_MAP = 2,
     SK_CU_STREAM_NON_BLOCKING = 1,
     SK_CU_EVENT_BLOCKING_SYNC = 1,
     SK_CU_EVENT_DISABLE_TIMING = 2,

@@ -15,8 +15,7 @@ typedef struct loaded {
 
 struct sk_gpu {
     struct sk_gpu *next;
-    int id;
-    char name[128];
+    sk_gpu_facts facts;
     void *context;
     loaded *code;
 };
@@ -44,6 +43,21 @@ static bool leave(bool outcome) {
         (void)IN_CONTEXT(gpu, &ignored, __VA_ARGS__);                                              \
     } while (0)
 
+static bool query(int device, sk_gpu_facts *facts, stoker_error *error) {
+    int major, minor, integrated, watchdog;
+#define ATTRIBUTE(value, name)                                                                     \
+    SK_CUDA(error, cuDeviceGetAttribute, value, SK_CU_ATTRIBUTE_##name, device)
+    if (!SK_CUDA(error, cuDeviceGetName, facts->name, sizeof facts->name, device) ||
+        !ATTRIBUTE(&major, CAPABILITY_MAJOR) || !ATTRIBUTE(&minor, CAPABILITY_MINOR) ||
+        !ATTRIBUTE(&facts->multiprocessors, MULTIPROCESSORS) ||
+        !ATTRIBUTE(&integrated, INTEGRATED) || !ATTRIBUTE(&watchdog, KERNEL_TIMEOUT))
+        return false;
+    facts->capability = 10 * major + minor;
+    facts->integrated = integrated;
+    facts->has_watchdog = watchdog;
+    return true;
+}
+
 static sk_gpu *open_new(int id, stoker_error *error) {
     int count, device;
     if (!sk_driver_load(error) || !SK_CUDA(error, cuDeviceGetCount, &count))
@@ -55,13 +69,12 @@ static sk_gpu *open_new(int id, stoker_error *error) {
         return NULL;
     }
     sk_gpu *gpu = sk_allocate(1, sizeof *gpu, error);
-    if (!gpu || !SK_CUDA(error, cuDeviceGet, &device, id) ||
-        !SK_CUDA(error, cuDeviceGetName, gpu->name, sizeof gpu->name, device) ||
+    if (!gpu || !SK_CUDA(error, cuDeviceGet, &device, id) || !query(device, &gpu->facts, error) ||
         !SK_CUDA(error, cuDevicePrimaryCtxRetain, &gpu->context, device)) {
         free(gpu);
         return NULL;
     }
-    gpu->id = id;
+    gpu->facts.id = id;
     gpu->next = open_gpus;
     open_gpus = gpu;
     return gpu;
@@ -75,7 +88,7 @@ sk_gpu *sk_gpu_open(int id, stoker_error *error) {
     }
     pthread_mutex_lock(&registry_lock);
     sk_gpu *gpu = open_gpus;
-    while (gpu && gpu->id != id)
+    while (gpu && gpu->facts.id != id)
         gpu = gpu->next;
     if (!gpu)
         gpu = open_new(id, error);
@@ -83,12 +96,16 @@ sk_gpu *sk_gpu_open(int id, stoker_error *error) {
     return gpu;
 }
 
+const sk_gpu_facts *sk_gpu_describe(const sk_gpu *gpu) {
+    return &gpu->facts;
+}
+
 int sk_gpu_id(const sk_gpu *gpu) {
-    return gpu->id;
+    return gpu->facts.id;
 }
 
 const char *sk_gpu_name(const sk_gpu *gpu) {
-    return gpu->name;
+    return gpu->facts.name;
 }
 
 void sk_gpu_ignore_captures(sk_gpu *gpu) {
@@ -110,7 +127,7 @@ void sk_gpu_free(sk_gpu *gpu, void *memory) {
 
 void *sk_gpu_allocate_pinned(sk_gpu *gpu, size_t bytes, stoker_error *error) {
     void *memory;
-    if (IN_CONTEXT(gpu, error, cuMemHostAlloc, &memory, bytes, 0))
+    if (IN_CONTEXT(gpu, error, cuMemHostAlloc, &memory, bytes, SK_CU_HOST_ALLOC_DEVICE_MAP))
         return memory;
     sk_prefix_error(error, "cannot get %.1f MB of pinned memory: ", (double)bytes / 1e6);
     return NULL;
@@ -118,6 +135,11 @@ void *sk_gpu_allocate_pinned(sk_gpu *gpu, size_t bytes, stoker_error *error) {
 
 void sk_gpu_free_pinned(sk_gpu *gpu, void *memory) {
     QUIETLY(gpu, cuMemFreeHost, memory);
+}
+
+void *sk_gpu_map(sk_gpu *gpu, void *pinned, stoker_error *error) {
+    void *mapped;
+    return IN_CONTEXT(gpu, error, cuMemHostGetDevicePointer_v2, &mapped, pinned, 0) ? mapped : NULL;
 }
 
 bool sk_gpu_copy(sk_gpu *gpu, void *to, const void *from, size_t bytes, sk_stream *stream,

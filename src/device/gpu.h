@@ -8,8 +8,18 @@ typedef struct sk_gpu sk_gpu;
 typedef struct sk_stream sk_stream; /* a CUstream; NULL is the default stream */
 typedef struct sk_event sk_event;
 
+typedef struct sk_gpu_facts {
+    int id;
+    char name[128];
+    int capability; /* 53 for 5.3 */
+    int multiprocessors;
+    bool integrated;   /* its memory is the host's */
+    bool has_watchdog; /* it drives a display, and long launches are killed */
+} sk_gpu_facts;
+
 /* A GPU stays open, with the modules loaded into it, as long as the process. */
 sk_gpu *sk_gpu_open(int id, stoker_error *error);
+const sk_gpu_facts *sk_gpu_describe(const sk_gpu *gpu);
 int sk_gpu_id(const sk_gpu *gpu);
 const char *sk_gpu_name(const sk_gpu *gpu);
 
@@ -20,6 +30,8 @@ void *sk_gpu_allocate(sk_gpu *gpu, size_t bytes, stoker_error *error);
 void sk_gpu_free(sk_gpu *gpu, void *memory);
 void *sk_gpu_allocate_pinned(sk_gpu *gpu, size_t bytes, stoker_error *error);
 void sk_gpu_free_pinned(sk_gpu *gpu, void *memory);
+/* The address at which kernels see pinned memory. */
+void *sk_gpu_map(sk_gpu *gpu, void *pinned, stoker_error *error);
 bool sk_gpu_copy(sk_gpu *gpu, void *to, const void *from, size_t bytes, sk_stream *stream,
                  stoker_error *error);
 

@@ -12,4 +12,5 @@ typedef struct sk_grid {
     const void *jobs;
     const uint32_t *first_block;
     int count;
+    uint32_t skipped; /* the blocks that earlier launches took, if they go in several */
 } sk_grid;

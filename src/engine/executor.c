@@ -7,88 +7,66 @@
 
 #include "base/threads.h"
 #include "engine/batch.h"
-#include "engine/run.h"
-
-#define SCRATCH_CHUNK ((size_t)1 << 20)
+#include "engine/order.h"
+#include "engine/pace.h"
 
 enum {
     /* One being read, one being copied and one being computed. Orders beyond these wait, so a deep
      * prefetch queue costs only its outputs. */
     MOST_UNDER_WAY = 3,
     LONGEST_CLAIM = 8,
-    /* Waking a thread costs as much as the bookkeeping for some dozens of samples. */
-    LIGHT_SAMPLES_PER_THREAD = 96,
     /* Many threads that read cached files get in each other's way, in the kernel. While the GPU has
      * work, so that there is no hurry, only this many are woken for a batch. */
     UNHURRIED_THREADS = 6,
     /* An epoch that is started by hand begins at its number times 2^40 samples. */
     EPOCH_SHIFT = 40,
+    RETURN_POLL_MS = 2,
 };
 
-typedef enum phase {
-    WAITING,    /* for input, or for its turn */
-    DESCRIBING, /* its samples are there to be claimed */
-    WORKING,    /* likewise */
-    BETWEEN,    /* one thread is moving it on */
-    ON_GPU,
-    DONE,
-} phase;
-
-/* A scheduled batch, from stoker_pipeline_schedule until it is delivered. */
-typedef struct order {
-    struct order *next;
-    phase phase;
-    int count;
-    int64_t new_epoch;
-    bool awaited;
-    sk_run *run;
-    int segment, claimed, finished;
-    int threads_to_wake;
-    uint64_t launch_number;
-    int failed_sample; /* INT_MAX while all is well; the lowest wins, whichever thread is first */
-    stoker_error error;
-    const stoker_batch *outputs[];
-} order;
+typedef struct worker {
+    sk_executor *executor;
+    pthread_t thread;
+    sk_arena scratch;
+    bool scratch_in_use;
+} worker;
 
 struct sk_executor {
     sk_plan *plan;
     pthread_mutex_t lock;
     pthread_cond_t has_samples, has_launches, has_results;
-    order *orders; /* oldest first */
+    sk_order *orders; /* oldest first */
     sk_run *idle_runs[MOST_UNDER_WAY];
     int idle_count;
     int on_gpu; /* launched, and not yet seen to be done */
     uint64_t position, launches;
     int64_t new_epoch;
     bool stopping;
-    pthread_t *threads;
-    int thread_count;
+    sk_pace pace;
+    bool waits_for_program; /* to let go of a batch, or to ask for the next */
+    unsigned returns_seen;
+    worker *workers; /* the last one watches the GPU, if there is one */
+    int worker_count;
 };
 
-static void fail(order *self, int sample, const stoker_error *error) {
-    if (sample < self->failed_sample) {
-        self->failed_sample = sample;
-        self->error = *error;
-    }
-}
-
-static bool has_failed(const order *self) {
-    return self->failed_sample != INT_MAX;
-}
-
 /* Lock held. Makes the order's new phase known to those who act on it. */
-static void enter_phase(sk_executor *executor, order *self, phase next) {
+static void enter_phase(sk_executor *executor, sk_order *self, sk_phase next) {
     self->phase = next;
-    self->claimed = self->finished = 0;
-    if (next == ON_GPU) {
+    self->claimed = self->finished = self->first;
+    if (next == SK_LAUNCHED) {
         self->launch_number = executor->launches++;
         executor->on_gpu++;
         pthread_cond_signal(&executor->has_launches);
-    } else if (next == DONE) {
+    } else if (next == SK_STARVED) {
+        self->company = 0;
+        for (const sk_order *each = executor->orders; each; each = each->next)
+            self->company += each->phase != SK_WAITING;
+    } else if (next == SK_DONE) {
         if (self->run)
             executor->idle_runs[executor->idle_count++] = self->run;
         self->run = NULL;
         pthread_cond_broadcast(&executor->has_results);
+    } else if (next == SK_FINISHED) {
+        sk_pace_note_batch(&executor->pace, executor->plan);
     } else if (self->threads_to_wake >= executor->plan->options.threads) {
         pthread_cond_broadcast(&executor->has_samples);
     } else {
@@ -97,15 +75,9 @@ static void enter_phase(sk_executor *executor, order *self, phase next) {
     }
 }
 
-static phase give_up(order *self, const stoker_error *error) {
-    fail(self, -1, error);
-    sk_run_end(self->run);
-    return DONE;
-}
-
 /* Lock held. False if the order must go on waiting. A source without data fails the order only once
  * the program waits for it, since until then the data may still come. */
-static bool settle_count(const sk_executor *executor, order *self) {
+static bool settle_count(const sk_executor *executor, sk_order *self) {
     const stoker_graph *graph = executor->plan->graph;
     int fed = 0;
     for (size_t i = 0; i < graph->node_count; i++) {
@@ -119,7 +91,7 @@ static bool settle_count(const sk_executor *executor, order *self) {
             stoker_error error;
             (void)sk_misuse(&error, "no data was fed for this run");
             sk_node_blame(node, &error);
-            fail(self, -1, &error);
+            sk_order_fail(self, -1, &error);
             return true;
         }
         fed = fed ? fed : offered;
@@ -129,88 +101,169 @@ static bool settle_count(const sk_executor *executor, order *self) {
 }
 
 /* Lock held. The order that was launched first of those on the GPU, or NULL. */
-static order *first_on_gpu(const sk_executor *executor) {
-    order *first = NULL;
-    for (order *each = executor->orders; each; each = each->next)
-        if (each->phase == ON_GPU && (!first || each->launch_number < first->launch_number))
+static sk_order *first_on_gpu(const sk_executor *executor) {
+    sk_order *first = NULL;
+    for (sk_order *each = executor->orders; each; each = each->next)
+        if (each->phase == SK_LAUNCHED && (!first || each->launch_number < first->launch_number))
             first = each;
     return first;
 }
 
 /* Lock held. */
-static void start_waiting_orders(sk_executor *executor) {
-    for (order *self = executor->orders; self && executor->idle_count; self = self->next) {
-        if (self->phase != WAITING)
+static sk_order *first_not_done(const sk_executor *executor) {
+    sk_order *first = executor->orders;
+    while (first && first->phase == SK_DONE)
+        first = first->next;
+    return first;
+}
+
+static unsigned count_returns(const sk_plan *plan) {
+    unsigned returns = 0;
+    for (size_t i = 0; i < plan->value_count; i++)
+        if (plan->values[i].is_output)
+            returns += sk_pool_returns(plan->values[i].pool);
+    return returns;
+}
+
+/* Lock held, and nothing under way. Frees all that can be made again, but the outputs so far of the
+ * order that starved. */
+static void make_room(sk_executor *executor, sk_order *starved) {
+    for (sk_order *each = starved; each; each = each->next) {
+        if (!each->run)
             continue;
-        if (!settle_count(executor, self))
-            return;
-        if (has_failed(self)) {
-            enter_phase(executor, self, DONE);
-            continue;
-        }
-        if (self->new_epoch >= 0)
-            executor->position = (uint64_t)self->new_epoch << EPOCH_SHIFT;
-        self->threads_to_wake = executor->on_gpu ? UNHURRIED_THREADS : self->count;
-        self->run = executor->idle_runs[--executor->idle_count];
-        stoker_error error;
-        bool begun =
-            sk_run_begin(self->run, self->count, executor->position, self->new_epoch, &error);
-        executor->position += (uint64_t)self->count;
-        enter_phase(executor, self, begun ? DESCRIBING : give_up(self, &error));
+        each->phase = SK_WAITING;
+        each->first = each == starved ? each->first : 0;
+        sk_run_trim(each->run, each->first);
     }
+    for (int i = 0; i < executor->idle_count; i++)
+        sk_run_trim(executor->idle_runs[i], 0);
+    for (int i = 0; i < executor->worker_count; i++)
+        sk_arena_trim(&executor->workers[i].scratch);
+    /* Counted first, so that a batch that comes back meanwhile is not missed. */
+    executor->returns_seen = count_returns(executor->plan);
+    sk_plan_trim(executor->plan);
 }
 
-static phase leave_segment(const sk_plan *plan, order *self) {
-    stoker_error error;
-    if (++self->segment < plan->segment_count)
-        return sk_run_survey(self->run, self->segment, &error) ? DESCRIBING : give_up(self, &error);
-    if (!sk_run_collect(self->run, self->outputs, &error))
-        return give_up(self, &error);
-    sk_run_end(self->run);
-    return DONE;
-}
-
-/* Does what lies between the phase that has ended and the next, which it returns. */
-static phase bridge(const sk_plan *plan, order *self, phase ended) {
-    stoker_error error;
-    if (has_failed(self)) {
+/* Lock held. An order that starved is seen to once it is the oldest and all others are at rest.
+ * False until then. */
+static bool relieve_starved(sk_executor *executor) {
+    bool any_starved = false, any_busy = false;
+    for (const sk_order *each = executor->orders; each; each = each->next) {
+        any_starved |= each->phase == SK_STARVED;
+        any_busy |= each->phase >= SK_DESCRIBING && each->phase <= SK_LAUNCHED;
+    }
+    sk_order *self = first_not_done(executor);
+    if (!any_starved || self->phase == SK_WAITING)
+        return true;
+    if (any_busy || self->phase != SK_STARVED)
+        return false;
+    make_room(executor, self);
+    int samples = self->end - self->first;
+    sk_shortage shortage = {self->company, samples, self->lacks_buffers,
+                            self->starved_size == samples, self->awaited};
+    self->starved_size = self->awaited && self->company == 1 ? samples : 0;
+    sk_remedy remedy = sk_pace_slow_down(&executor->pace, executor->plan, shortage);
+    executor->waits_for_program = remedy == SK_WAIT_FOR_PROGRAM;
+    pthread_cond_signal(&executor->has_samples);
+    if (remedy == SK_GIVE_UP) {
         sk_run_end(self->run);
-        return DONE;
+        enter_phase(executor, self, SK_DONE);
     }
-    self->threads_to_wake = self->count;
-    if (ended == DESCRIBING) {
-        /* The thread that has just described the last sample goes on working. */
-        if (sk_run_has_light_work(self->run, self->segment))
-            self->threads_to_wake = self->count / LIGHT_SAMPLES_PER_THREAD;
-        return sk_run_allocate(self->run, self->segment, &error) ? WORKING : give_up(self, &error);
+    return true;
+}
+
+/* Lock held. False if the order must go on waiting. */
+static bool begin(sk_executor *executor, sk_order *self) {
+    if (!executor->idle_count || !settle_count(executor, self))
+        return false;
+    if (sk_order_has_failed(self))
+        return true;
+    stoker_error error;
+    sk_run *run = executor->idle_runs[executor->idle_count - 1];
+    /* Sources cannot take back what they have dealt out, so the memory comes first. */
+    if (!sk_run_reserve(run, self->count, &error)) {
+        if (self != executor->orders || !self->awaited)
+            return false;
+        make_room(executor, self);
+        if (!sk_run_reserve(run, self->count, &error)) {
+            sk_order_fail(self, -1, &error);
+            return true;
+        }
     }
-    if (ended == WORKING && sk_segment_uses_gpu(plan, self->segment))
-        return sk_run_launch(self->run, self->segment, &error) ? ON_GPU : give_up(self, &error);
-    bool again = false;
-    if (ended == ON_GPU && !sk_run_await(self->run, self->segment, &again, &error))
-        return give_up(self, &error);
-    return again ? WORKING : leave_segment(plan, self);
+    self->run = executor->idle_runs[--executor->idle_count];
+    if (self->new_epoch >= 0)
+        executor->position = (uint64_t)self->new_epoch << EPOCH_SHIFT;
+    if (!sk_run_begin(run, executor->position, self->new_epoch, &error)) {
+        sk_order_fail(self, -1, &error);
+        sk_run_end(run);
+    }
+    executor->position += (uint64_t)self->count;
+    return true;
+}
+
+/* Lock held. */
+static void start_waiting_orders(sk_executor *executor) {
+    if (!relieve_starved(executor))
+        return;
+    if (executor->waits_for_program && !executor->orders->awaited &&
+        executor->returns_seen == count_returns(executor->plan))
+        return;
+    executor->waits_for_program = false;
+    int place = 0;
+    for (sk_order *self = executor->orders; self && place++ < executor->pace.depth;
+         self = self->next) {
+        if (self->phase != SK_WAITING)
+            continue;
+        if (!self->run) {
+            if (!begin(executor, self))
+                return;
+            if (sk_order_has_failed(self)) {
+                enter_phase(executor, self, SK_DONE);
+                continue;
+            }
+        }
+        self->piece_size = executor->pace.piece;
+        self->threads_to_wake = executor->on_gpu ? UNHURRIED_THREADS : self->count;
+        enter_phase(executor, self, sk_order_start_piece(self, self->first));
+    }
 }
 
 /* Lock held, but released meanwhile. */
-static void move_on(sk_executor *executor, order *self) {
-    phase ended = self->phase;
-    self->phase = BETWEEN;
-    pthread_mutex_unlock(&executor->lock);
-    phase next = bridge(executor->plan, self, ended);
-    pthread_mutex_lock(&executor->lock);
-    enter_phase(executor, self, next);
-    if (next == DONE)
+static void move_on(sk_executor *executor, sk_order *self) {
+    do {
+        sk_phase ended = self->phase;
+        self->phase = SK_BETWEEN;
+        pthread_mutex_unlock(&executor->lock);
+        sk_phase next = sk_order_move_on(self, executor->plan, ended);
+        pthread_mutex_lock(&executor->lock);
+        enter_phase(executor, self, next);
+        if (next < SK_STARVED)
+            return;
         start_waiting_orders(executor);
+        self = first_not_done(executor);
+    } while (self && self->phase == SK_FINISHED);
+}
+
+/* Lock held. A thread's own scratch is warm in its cache, but short of memory few are kept in use.
+ */
+static worker *choose_scratch(sk_executor *executor, worker *own) {
+    if (executor->pace.piece >= executor->plan->options.threads && !own->scratch_in_use)
+        return own;
+    worker *first_free = executor->workers;
+    while (first_free->scratch_in_use)
+        first_free++;
+    return first_free;
 }
 
 /* Lock held, but released meanwhile. Claims shrink towards the end of a phase, so that the threads
  * finish it together. */
-static void take_samples(sk_executor *executor, order *self, sk_arena *scratch) {
+static void take_samples(sk_executor *executor, sk_order *self, worker *lender) {
     int first = self->claimed;
-    int share = (self->count - first) / (2 * executor->plan->options.threads);
+    int share = (self->end - first) / (2 * executor->plan->options.threads);
     int end = self->claimed = first + sk_clamp(share, 1, LONGEST_CLAIM);
-    bool describing = self->phase == DESCRIBING;
+    bool describing = self->phase == SK_DESCRIBING;
+    sk_arena *scratch = &lender->scratch;
+    lender->scratch_in_use = true;
     pthread_mutex_unlock(&executor->lock);
 
     stoker_error error;
@@ -218,48 +271,51 @@ static void take_samples(sk_executor *executor, order *self, sk_arena *scratch) 
     for (; sample < end; sample++) {
         bool done = describing ? sk_run_describe(self->run, self->segment, sample, scratch, &error)
                                : sk_run_work(self->run, self->segment, sample, scratch, &error);
-        if (!describing)
+        if (!describing || sk_arena_used(scratch))
             sk_arena_reset(scratch);
         if (!done)
             break;
     }
     pthread_mutex_lock(&executor->lock);
+    lender->scratch_in_use = false;
     if (sample < end)
-        fail(self, sample, &error);
+        sk_order_fail(self, sample, &error);
     self->finished += end - first;
-    if (self->finished == self->count)
+    if (self->finished == self->end)
         move_on(executor, self);
 }
 
 static void *work(void *argument) {
-    sk_executor *executor = argument;
+    sk_executor *executor = ((worker *)argument)->executor;
     if (executor->plan->gpu)
         sk_gpu_ignore_captures(executor->plan->gpu);
-    sk_arena scratch;
-    sk_arena_init(&scratch, SCRATCH_CHUNK, NULL);
     pthread_mutex_lock(&executor->lock);
     while (!executor->stopping) {
-        order *self = executor->orders;
-        while (self && !((self->phase == DESCRIBING || self->phase == WORKING) &&
-                         self->claimed < self->count))
+        sk_order *self = executor->orders;
+        while (self && !((self->phase == SK_DESCRIBING || self->phase == SK_WORKING) &&
+                         self->claimed < self->end))
             self = self->next;
-        if (self)
-            take_samples(executor, self, &scratch);
-        else
+        if (self) {
+            take_samples(executor, self, choose_scratch(executor, argument));
+        } else if (executor->waits_for_program) {
+            struct timespec deadline = sk_deadline(RETURN_POLL_MS);
+            pthread_cond_timedwait(&executor->has_samples, &executor->lock, &deadline);
+            start_waiting_orders(executor);
+        } else {
             pthread_cond_wait(&executor->has_samples, &executor->lock);
+        }
     }
     pthread_mutex_unlock(&executor->lock);
-    sk_arena_destroy(&scratch);
     return NULL;
 }
 
 /* A thread of its own sleeps on the GPU, so that no worker has to. */
 static void *watch_gpu(void *argument) {
-    sk_executor *executor = argument;
+    sk_executor *executor = ((worker *)argument)->executor;
     sk_gpu_ignore_captures(executor->plan->gpu);
     pthread_mutex_lock(&executor->lock);
     while (!executor->stopping) {
-        order *first = first_on_gpu(executor);
+        sk_order *first = first_on_gpu(executor);
         if (!first) {
             pthread_cond_wait(&executor->has_launches, &executor->lock);
             continue;
@@ -280,14 +336,16 @@ static bool start(sk_executor *executor, stoker_error *error) {
             return false;
     }
     int workers = executor->plan->options.threads, wanted = workers + (executor->plan->gpu != NULL);
-    executor->threads = sk_allocate((size_t)wanted, sizeof(pthread_t), error);
-    if (!executor->threads)
+    executor->workers = sk_allocate((size_t)wanted, sizeof(worker), error);
+    if (!executor->workers)
         return false;
-    for (; executor->thread_count < wanted; executor->thread_count++) {
-        bool is_worker = executor->thread_count < workers;
-        if (!sk_thread_start(&executor->threads[executor->thread_count],
-                             is_worker ? "stoker-worker" : "stoker-gpu",
-                             is_worker ? work : watch_gpu, executor, error))
+    for (; executor->worker_count < wanted; executor->worker_count++) {
+        worker *each = &executor->workers[executor->worker_count];
+        bool watches = executor->worker_count == workers;
+        each->executor = executor;
+        sk_arena_init(&each->scratch, SK_SCRATCH_CHUNK, executor->plan->memory.budget);
+        if (!sk_thread_start(&each->thread, watches ? "stoker-gpu" : "stoker-worker",
+                             watches ? watch_gpu : work, each, error))
             return false;
     }
     return true;
@@ -298,7 +356,7 @@ sk_executor *sk_executor_create(sk_plan *plan, stoker_error *error) {
     if (!executor)
         return NULL;
     executor->plan = plan;
-    executor->new_epoch = -1;
+    executor->pace = sk_full_pace(plan);
     sk_lock_init(&executor->lock);
     sk_condition_init(&executor->has_samples);
     sk_condition_init(&executor->has_launches);
@@ -309,10 +367,10 @@ sk_executor *sk_executor_create(sk_plan *plan, stoker_error *error) {
     return NULL;
 }
 
-static void abandon(const sk_plan *plan, order *self) {
+static void abandon(const sk_plan *plan, sk_order *self) {
     stoker_error ignored;
     bool again;
-    if (self->phase == ON_GPU)
+    if (self->phase == SK_LAUNCHED)
         sk_run_await(self->run, self->segment, &again, &ignored);
     if (self->run) {
         sk_run_end(self->run);
@@ -331,10 +389,12 @@ void sk_executor_destroy(sk_executor *executor) {
     pthread_cond_broadcast(&executor->has_samples);
     pthread_cond_broadcast(&executor->has_launches);
     pthread_mutex_unlock(&executor->lock);
-    for (int i = 0; i < executor->thread_count; i++)
-        pthread_join(executor->threads[i], NULL);
+    for (int i = 0; i < executor->worker_count; i++)
+        pthread_join(executor->workers[i].thread, NULL);
+    for (int i = 0; i < executor->worker_count; i++)
+        sk_arena_destroy(&executor->workers[i].scratch);
     while (executor->orders) {
-        order *self = executor->orders;
+        sk_order *self = executor->orders;
         executor->orders = self->next;
         abandon(executor->plan, self);
     }
@@ -344,13 +404,13 @@ void sk_executor_destroy(sk_executor *executor) {
     pthread_cond_destroy(&executor->has_launches);
     pthread_cond_destroy(&executor->has_results);
     pthread_mutex_destroy(&executor->lock);
-    free(executor->threads);
+    free(executor->workers);
     free(executor);
 }
 
 bool sk_executor_schedule(sk_executor *executor, int count, stoker_error *error) {
     size_t outputs = executor->plan->graph->output_count;
-    order *self = sk_allocate(1, sizeof *self + outputs * sizeof(stoker_batch *), error);
+    sk_order *self = sk_allocate(1, sizeof *self + outputs * sizeof(stoker_batch *), error);
     if (!self)
         return false;
     self->count = count;
@@ -358,7 +418,7 @@ bool sk_executor_schedule(sk_executor *executor, int count, stoker_error *error)
     pthread_mutex_lock(&executor->lock);
     self->new_epoch = executor->new_epoch;
     executor->new_epoch = -1;
-    order **link = &executor->orders;
+    sk_order **link = &executor->orders;
     while (*link)
         link = &(*link)->next;
     *link = self;
@@ -368,14 +428,15 @@ bool sk_executor_schedule(sk_executor *executor, int count, stoker_error *error)
 }
 
 /* Lock held. */
-static order *take_result(sk_executor *executor, int timeout_ms, stoker_error *error) {
+static sk_order *take_result(sk_executor *executor, int timeout_ms, stoker_error *error) {
     struct timespec deadline = sk_deadline(SK_MAX(timeout_ms, 0));
     for (int waited = 0; executor->orders;) {
-        order *self = executor->orders;
+        sk_order *self = executor->orders;
         self->awaited = true;
         start_waiting_orders(executor);
-        if (self->phase == DONE) {
+        if (self->phase == SK_DONE) {
             executor->orders = self->next;
+            start_waiting_orders(executor);
             return self;
         }
         if (waited == ETIMEDOUT) {
@@ -393,11 +454,11 @@ static order *take_result(sk_executor *executor, int timeout_ms, stoker_error *e
 bool sk_executor_next(sk_executor *executor, int timeout_ms, const stoker_batch **outputs,
                       stoker_error *error) {
     pthread_mutex_lock(&executor->lock);
-    order *self = take_result(executor, timeout_ms, error);
+    sk_order *self = take_result(executor, timeout_ms, error);
     pthread_mutex_unlock(&executor->lock);
     if (!self)
         return false;
-    bool succeeded = !has_failed(self);
+    bool succeeded = !sk_order_has_failed(self);
     if (succeeded)
         memcpy(outputs, self->outputs,
                executor->plan->graph->output_count * sizeof(stoker_batch *));

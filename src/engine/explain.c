@@ -22,12 +22,16 @@ static void explain_step(sk_text *text, const sk_step *step) {
 char *sk_plan_explain(const sk_plan *plan) {
     sk_text text = {0};
     if (plan->gpu)
-        sk_text_add(&text, "device: GPU %d (%s)\nkernels: cuda, %s\n", sk_gpu_id(plan->gpu),
-                    sk_gpu_name(plan->gpu), plan->switches.kernels.name);
+        sk_text_add(&text, "device: GPU %d (%s)\nkernels: cuda, %s\nstaging: %s\n",
+                    sk_gpu_id(plan->gpu), sk_gpu_name(plan->gpu), plan->switches.kernels.name,
+                    sk_staging_name(plan->switches.staging));
     else
         sk_text_add(&text, "device: CPU\nkernels: %s\n", plan->switches.kernels.name);
     sk_text_add(&text, "threads: %d\nbatch size: %d\n", plan->options.threads,
                 plan->options.batch_size);
+    sk_text_add(&text, "memory limit: %.0f MB%s\n",
+                (double)sk_budget_limit(plan->memory.budget) / 1e6,
+                plan->options.memory_limit ? "" : " (half of what the process may use)");
     for (int segment = 0; segment < plan->segment_count; segment++) {
         sk_text_add(&text, "segment %d\n", segment + 1);
         for (size_t i = 0; i < plan->step_count; i++)

@@ -27,7 +27,12 @@ static bool open_gpu(sk_plan *plan, stoker_error *error) {
     if (!gpu || !sk_recipes_preload(gpu, has_gpu_role(plan->graph, SK_DECODES),
                                     has_gpu_role(plan->graph, SK_RESAMPLES), error))
         return false;
-    plan->queue = sk_queue_create(gpu, error);
+    plan->memory.gpu = gpu;
+    /* The default limit is about the machine's memory, of which a graphics card takes none. */
+    plan->memory.charges_device = plan->options.memory_limit || sk_gpu_describe(gpu)->integrated;
+    if (plan->switches.staging == SK_STAGING_AUTO)
+        plan->switches.staging = sk_staging_for(gpu);
+    plan->queue = sk_queue_create(&plan->memory, plan->switches.staging, error);
     plan->gpu = plan->queue ? gpu : NULL;
     return plan->gpu != NULL;
 }
@@ -69,7 +74,7 @@ static bool prepare_node(sk_plan *plan, sk_node *node, stoker_error *error) {
     node->role = op->role;
     node->output_count = op->outputs + (op->extra_output && sk_fixed(node, op->extra_output));
     node->state = sk_allocate(1, op->state_size, error);
-    sk_setup setup = {plan->options.batch_size, node->on_gpu ? plan->gpu : NULL, &plan->warnings};
+    sk_setup setup = {plan->options.batch_size, &plan->memory, &plan->warnings};
     return node->state && (!op->prepare || op->prepare(node, &setup, error));
 }
 
@@ -90,6 +95,7 @@ bool sk_plan_place(sk_plan *plan, stoker_error *error) {
             sk_node_blame(node, error);
             return false;
         }
+        plan->needs_whole_batch |= node->traits & SK_WHOLE_BATCH;
     }
     return true;
 }

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/limits.h"
 #include "engine/transfers.h"
 
 enum {
@@ -185,7 +186,7 @@ static bool create_pools(sk_plan *plan, stoker_error *error) {
         sk_value *value = &plan->values[i];
         if (value->storage != SK_IN_BATCH_BUFFER)
             continue;
-        value->pool = sk_pool_create(value->on_gpu ? plan->gpu : NULL, SPARE_BUFFERS, error);
+        value->pool = sk_pool_create(&plan->memory, value->on_gpu, SPARE_BUFFERS, error);
         if (!value->pool)
             return false;
     }
@@ -199,7 +200,10 @@ bool sk_plan_make(sk_plan *plan, stoker_graph *graph, const stoker_options *opti
     sk_warnings_init(&plan->warnings);
     if (graph->output_count == 0)
         return sk_misuse(error, "the graph has no outputs");
-    if (!sk_switches_read(&plan->switches, error) || !sk_plan_place(plan, error))
+    size_t limit = options->memory_limit ? options->memory_limit : sk_usable_memory("") / 2;
+    plan->memory.budget = sk_budget_create(limit, error);
+    if (!plan->memory.budget || !sk_switches_read(&plan->switches, error) ||
+        !sk_plan_place(plan, error))
         return false;
     size_t own_nodes = graph->node_count;
     for (size_t i = 0; i < own_nodes; i++)
@@ -214,6 +218,13 @@ bool sk_plan_make(sk_plan *plan, stoker_graph *graph, const stoker_options *opti
     return create_pools(plan, error);
 }
 
+void sk_plan_trim(sk_plan *plan) {
+    for (size_t i = 0; i < plan->value_count; i++)
+        sk_pool_trim(plan->values[i].pool);
+    if (plan->queue)
+        sk_queue_trim(plan->queue);
+}
+
 void sk_plan_destroy(sk_plan *plan) {
     for (size_t i = 0; i < plan->value_count; i++)
         sk_pool_close(plan->values[i].pool);
@@ -221,5 +232,6 @@ void sk_plan_destroy(sk_plan *plan) {
     free(plan->steps);
     sk_graph_destroy(plan->graph);
     sk_queue_destroy(plan->queue);
+    sk_budget_release(plan->memory.budget);
     sk_warnings_destroy(&plan->warnings);
 }

@@ -47,18 +47,23 @@ typedef struct sk_plan {
     sk_switches switches;
     sk_warnings warnings;
     sk_gpu *gpu; /* NULL if everything runs on the CPU */
+    sk_memory memory;
     sk_queue *queue;
     sk_value *values;
     size_t value_count, value_capacity;
     sk_step *steps; /* in an order in which they can run */
     size_t step_count, step_capacity;
     int segment_count;
+    bool needs_whole_batch;
 } sk_plan;
 
 /* Fills a zeroed plan and takes over the graph. Destroy the plan even if this fails. */
 bool sk_plan_make(sk_plan *plan, stoker_graph *graph, const stoker_options *options,
                   stoker_error *error);
 void sk_plan_destroy(sk_plan *plan);
+
+/* Frees the memory that is kept for later batches. */
+void sk_plan_trim(sk_plan *plan);
 
 /* Puts each node on its device and has it prepare itself. The first part of sk_plan_make. */
 bool sk_plan_place(sk_plan *plan, stoker_error *error);

@@ -9,6 +9,7 @@
 #include "recipe/on_gpu.h"
 
 #define MEMORY_CHUNK ((size_t)2 << 20)
+#define LEDGER_CHUNK ((size_t)1 << 20)
 #define BEYOND_CACHE ((size_t)16 << 20)
 #define LIGHT_BYTES 256
 
@@ -22,9 +23,10 @@ typedef struct node_slot {
 
 struct sk_run {
     sk_plan *plan;
-    sk_arena memory;
+    sk_arena ledger; /* for the whole batch */
+    sk_arena memory; /* for the piece */
     sk_commands *commands;
-    int count;
+    int count, first, end;
     uint64_t position;
     node_slot *slots;    /* by node */
     sk_tensor **values;  /* by value, then by sample */
@@ -43,7 +45,8 @@ sk_run *sk_run_create(sk_plan *plan, stoker_error *error) {
     if (!run)
         return NULL;
     run->plan = plan;
-    sk_arena_init(&run->memory, MEMORY_CHUNK, NULL);
+    sk_arena_init(&run->ledger, LEDGER_CHUNK, plan->memory.budget);
+    sk_arena_init(&run->memory, MEMORY_CHUNK, plan->memory.budget);
     run->slots = sk_allocate(plan->graph->node_count, sizeof *run->slots, error);
     run->values = sk_allocate(plan->value_count, sizeof(sk_tensor *), error);
     run->buffers = sk_allocate(plan->value_count, sizeof(sk_buffer *), error);
@@ -57,10 +60,23 @@ sk_run *sk_run_create(sk_plan *plan, stoker_error *error) {
 void sk_run_destroy(sk_run *run) {
     sk_commands_destroy(run->commands);
     sk_arena_destroy(&run->memory);
+    sk_arena_destroy(&run->ledger);
     free(run->slots);
     free(run->values);
     free(run->buffers);
     free(run);
+}
+
+static void forget_piece(sk_run *run, bool keeps_outputs) {
+    for (size_t i = 0; i < run->plan->value_count; i++) {
+        if (keeps_outputs && run->plan->values[i].is_output)
+            continue;
+        sk_buffer_release(run->buffers[i]);
+        run->buffers[i] = NULL;
+    }
+    sk_arena_reset(&run->memory);
+    if (run->commands)
+        sk_commands_reset(run->commands);
 }
 
 void sk_run_end(sk_run *run) {
@@ -68,13 +84,50 @@ void sk_run_end(sk_run *run) {
         sk_buffer_release(run->slots[i].held);
         run->slots[i] = (node_slot){0};
     }
-    for (size_t i = 0; i < run->plan->value_count; i++) {
-        sk_buffer_release(run->buffers[i]);
-        run->buffers[i] = NULL;
-    }
-    sk_arena_reset(&run->memory);
+    forget_piece(run, false);
+    sk_arena_reset(&run->ledger);
+}
+
+void sk_run_start_piece(sk_run *run, int first, int end) {
+    /* A new batch finds it done, and arenas count their idle rounds. */
+    if (run->end)
+        forget_piece(run, first > 0);
+    run->first = first;
+    run->end = end;
+    size_t count = (size_t)(end - first);
+    for (size_t i = 0; i < run->plan->value_count; i++)
+        memset(run->values[i] + first, 0, count * sizeof(sk_tensor));
+    for (size_t i = 0; i < run->plan->graph->node_count; i++)
+        if (run->slots[i].staged)
+            memset(run->slots[i].staged + first, 0, count * sizeof(sk_staged));
+}
+
+void sk_run_trim(sk_run *run, int kept) {
+    forget_piece(run, kept > 0);
+    sk_arena_trim(&run->memory);
     if (run->commands)
-        sk_commands_reset(run->commands);
+        sk_commands_trim(run->commands);
+    if (sk_arena_used(&run->ledger) == 0)
+        sk_arena_trim(&run->ledger);
+}
+
+static size_t bytes_of(const sk_tensor *samples, int first, int end) {
+    size_t bytes = 0;
+    for (int i = first; i < end; i++)
+        bytes += sk_tensor_bytes(&samples[i]);
+    return bytes;
+}
+
+size_t sk_run_output_bytes(const sk_run *run) {
+    size_t bytes = 0;
+    for (size_t i = 0; i < run->plan->value_count; i++)
+        if (run->plan->values[i].is_output)
+            bytes += bytes_of(run->values[i], 0, run->end);
+    return bytes;
+}
+
+size_t sk_run_ledger_bytes(const sk_run *run) {
+    return sk_arena_used(&run->ledger);
 }
 
 static sk_call make_call(sk_run *run, sk_node *node, int sample, sk_arena *scratch,
@@ -85,12 +138,14 @@ static sk_call make_call(sk_run *run, sk_node *node, int sample, sk_arena *scrat
                      .values = run->values,
                      .sample = sample,
                      .count = run->count,
+                     .first = run->first,
+                     .end = run->end,
                      .position = run->position,
                      .new_epoch = -1,
                      .batch_state = &slot->batch_state,
                      .sample_state = slot->sample_states + (size_t)sample * node->op->sample_size,
                      .memory = &run->memory,
-                     .outputs = pinned ? sk_commands_staging(run->commands) : &run->memory,
+                     .outputs = pinned ? sk_commands_payload(run->commands) : &run->memory,
                      .scratch = scratch,
                      .commands = run->commands,
                      .held = &slot->held,
@@ -113,16 +168,14 @@ static bool blame_sample(const sk_run *run, const sk_node *node, int sample, sto
     return blame_node(node, error);
 }
 
-static void *take_for_samples(sk_run *run, size_t size, bool zeroed, stoker_error *error) {
-    void *memory = sk_arena_take(&run->memory, size * (size_t)run->count, error);
-    return memory && zeroed ? memset(memory, 0, size * (size_t)run->count) : memory;
+static void *take_for_samples(sk_run *run, size_t size, stoker_error *error) {
+    return sk_arena_take(&run->ledger, size * (size_t)run->count, error);
 }
 
 static bool take_slots(sk_run *run, const sk_step *step, stoker_error *error) {
     for (int i = 0; i < step->length; i++) {
         const sk_node *node = step->nodes[i];
-        run->slots[node->index].sample_states =
-            take_for_samples(run, node->op->sample_size, false, error);
+        run->slots[node->index].sample_states = take_for_samples(run, node->op->sample_size, error);
         if (!run->slots[node->index].sample_states)
             return false;
     }
@@ -130,24 +183,28 @@ static bool take_slots(sk_run *run, const sk_step *step, stoker_error *error) {
     if (!last->op->compose)
         return true;
     node_slot *slot = &run->slots[last->index];
-    slot->recipes = take_for_samples(run, sizeof(sk_recipe), false, error);
-    slot->staged = take_for_samples(run, sizeof(sk_staged), true, error);
+    slot->recipes = take_for_samples(run, sizeof(sk_recipe), error);
+    slot->staged = take_for_samples(run, sizeof(sk_staged), error);
     return slot->recipes && slot->staged;
 }
 
-bool sk_run_begin(sk_run *run, int count, uint64_t position, int64_t new_epoch,
-                  stoker_error *error) {
+bool sk_run_reserve(sk_run *run, int count, stoker_error *error) {
     const sk_plan *plan = run->plan;
     run->count = count;
+    run->first = run->end = 0;
+    bool reserved = true;
+    for (size_t i = 0; reserved && i < plan->value_count; i++)
+        reserved = (run->values[i] = take_for_samples(run, sizeof(sk_tensor), error)) != NULL;
+    for (size_t i = 0; reserved && i < plan->step_count; i++)
+        reserved = take_slots(run, &plan->steps[i], error);
+    if (!reserved)
+        sk_run_end(run);
+    return reserved;
+}
+
+bool sk_run_begin(sk_run *run, uint64_t position, int64_t new_epoch, stoker_error *error) {
+    const sk_plan *plan = run->plan;
     run->position = position;
-    for (size_t i = 0; i < plan->value_count; i++) {
-        run->values[i] = take_for_samples(run, sizeof(sk_tensor), true, error);
-        if (!run->values[i])
-            return false;
-    }
-    for (size_t i = 0; i < plan->step_count; i++)
-        if (!take_slots(run, &plan->steps[i], error))
-            return false;
     /* Every source moves on even if one fails, so that they stay in step. */
     bool begun = true;
     for (size_t i = 0; i < plan->graph->node_count; i++) {
@@ -235,23 +292,50 @@ static bool check_alike(const sk_tensor *first, const sk_tensor *other, stoker_e
                        first->ndim);
 }
 
+static bool copy_buffer(const sk_plan *plan, bool on_gpu, sk_buffer *to, const sk_buffer *from,
+                        size_t bytes, stoker_error *error) {
+    if (!on_gpu) {
+        memcpy(sk_buffer_data(to), sk_buffer_data(from), bytes);
+        return true;
+    }
+    sk_stream *stream = sk_queue_stream(plan->queue);
+    return sk_gpu_copy(plan->gpu, sk_buffer_data(to), sk_buffer_data(from), bytes, stream, error) &&
+           sk_stream_finish(plan->gpu, stream, error);
+}
+
+/* An output's buffer is for the whole batch, whose other samples are taken to be like these. */
+static bool reserve(sk_run *run, size_t number, size_t filled, size_t bytes, stoker_error *error) {
+    const sk_value *value = &run->plan->values[number];
+    sk_buffer *old = run->buffers[number];
+    if (old && sk_buffer_capacity(old) >= filled + bytes)
+        return true;
+    size_t wanted = filled + bytes;
+    if (value->is_output)
+        wanted += SK_DIV_UP(wanted, (size_t)run->end) * (size_t)(run->count - run->end);
+    sk_stream *stream = value->on_gpu ? sk_queue_stream(run->plan->queue) : NULL;
+    sk_buffer *buffer = sk_pool_take(value->pool, wanted, stream, error);
+    if (!buffer || (old && !copy_buffer(run->plan, value->on_gpu, buffer, old, filled, error))) {
+        sk_buffer_release(buffer);
+        return false;
+    }
+    run->buffers[number] = buffer;
+    sk_buffer_release(old);
+    return true;
+}
+
 static bool allocate_value(sk_run *run, size_t number, stoker_error *error) {
     const sk_value *value = &run->plan->values[number];
     sk_tensor *samples = run->values[number];
-    size_t bytes = 0;
-    for (int i = 0; i < run->count; i++) {
+    for (int i = run->first; i < run->end; i++)
         if (!check_alike(&samples[0], &samples[i], error))
             return blame_sample(run, value->producer, i, error);
-        bytes += sk_tensor_bytes(&samples[i]);
-    }
     if (value->storage != SK_IN_BATCH_BUFFER)
         return true;
-    sk_stream *stream = value->on_gpu ? sk_queue_stream(run->plan->queue) : NULL;
-    run->buffers[number] = sk_pool_take(value->pool, bytes, stream, error);
-    if (!run->buffers[number])
+    size_t filled = value->is_output ? bytes_of(samples, 0, run->first) : 0;
+    if (!reserve(run, number, filled, bytes_of(samples, run->first, run->end), error))
         return blame_node(value->producer, error);
-    char *next = sk_buffer_data(run->buffers[number]);
-    for (int i = 0; i < run->count; next += sk_tensor_bytes(&samples[i++]))
+    char *next = (char *)sk_buffer_data(run->buffers[number]) + filled;
+    for (int i = run->first; i < run->end; next += sk_tensor_bytes(&samples[i++]))
         samples[i].data = next;
     return true;
 }
@@ -313,7 +397,7 @@ static bool is_light(const sk_run *run, const sk_step *step, int sample) {
 
 bool sk_run_has_light_work(const sk_run *run, int segment) {
     FOR_STEPS (step, run->plan, segment) {
-        for (int sample = 0; sample < run->count; sample++)
+        for (int sample = run->first; sample < run->end; sample++)
             if (!is_light(run, step, sample))
                 return false;
     }
@@ -334,10 +418,11 @@ bool sk_segment_uses_gpu(const sk_plan *plan, int segment) {
 
 bool sk_run_launch(sk_run *run, int segment, stoker_error *error) {
     FOR_STEPS (step, run->plan, segment) {
-        sk_call call = make_call(run, sk_step_last(step), 0, NULL, error);
+        sk_call call = make_call(run, sk_step_last(step), run->first, NULL, error);
         sk_staged *staged = run->slots[call.node->index].staged;
         if (launches(call.node) &&
-            !(staged ? sk_recipes_launch(staged, run->count, run->commands, error)
+            !(staged ? sk_recipes_launch(staged + run->first, run->end - run->first, run->commands,
+                                         error)
                      : call.node->op->launch(&call)))
             return blame_node(step->nodes[0], error);
     }
@@ -350,7 +435,7 @@ bool sk_run_await(sk_run *run, int segment, bool *again, stoker_error *error) {
         return false;
     FOR_STEPS (step, run->plan, segment) {
         const sk_staged *staged = run->slots[sk_step_last(step)->index].staged;
-        *again |= staged && sk_recipes_need_retry(staged, run->count);
+        *again |= staged && sk_recipes_need_retry(staged + run->first, run->end - run->first);
     }
     return true;
 }

@@ -1,10 +1,16 @@
 /* One batch on its way through a plan. This is what gets done; executor.c decides when and by whom.
  *
  * For each segment in turn: survey, describe every sample, allocate, work on every sample, launch.
- * Samples may be taken in any order and in several threads; the rest happens in one at a time. */
+ * Samples may be taken in any order and in several threads; the rest happens in one at a time.
+ *
+ * A piece of the batch goes through all segments before the next, and leaves only its outputs. It
+ * is the whole batch unless memory is short. */
 #pragma once
 
 #include "engine/plan.h"
+
+/* For the arenas in which threads work on samples. */
+#define SK_SCRATCH_CHUNK ((size_t)1 << 20)
 
 typedef struct sk_run sk_run;
 
@@ -12,9 +18,22 @@ typedef struct sk_run sk_run;
 sk_run *sk_run_create(sk_plan *plan, stoker_error *error);
 void sk_run_destroy(sk_run *run);
 
+/* Takes the memory that describes a batch of `count`. A failure leaves the run as it was. */
+bool sk_run_reserve(sk_run *run, int count, stoker_error *error);
+
 /* Must be called in the order of the batches. `new_epoch` is -1 unless one is to start. */
-bool sk_run_begin(sk_run *run, int count, uint64_t position, int64_t new_epoch,
-                  stoker_error *error);
+bool sk_run_begin(sk_run *run, uint64_t position, int64_t new_epoch, stoker_error *error);
+
+/* Turns to the samples from `first` up to `end`, forgetting all that was done from `first` on. */
+void sk_run_start_piece(sk_run *run, int first, int end);
+
+/* Frees all memory but that of sk_run_reserve and of the outputs before sample `kept`. The GPU must
+ * be done with the run. */
+void sk_run_trim(sk_run *run, int kept);
+
+/* The bytes of the outputs so far, and those that sk_run_reserve took. */
+size_t sk_run_output_bytes(const sk_run *run);
+size_t sk_run_ledger_bytes(const sk_run *run);
 
 bool sk_run_survey(sk_run *run, int segment, stoker_error *error);
 bool sk_run_describe(sk_run *run, int segment, int sample, sk_arena *scratch, stoker_error *error);

@@ -17,9 +17,11 @@ static int read_option(const char *variable, const char *options, stoker_error *
 bool sk_switches_read(sk_switches *switches, stoker_error *error) {
     int device = read_option("STOKER_DEVICE", "auto cpu gpu", error);
     int unfused = read_option("STOKER_FUSE", "1 0", error);
-    if (device < 0 || unfused < 0)
+    int staging = read_option("STOKER_STAGING", SK_STAGING_NAMES, error);
+    if (device < 0 || staging < 0 || unfused < 0)
         return false;
     switches->gpu = (sk_gpu_policy)device;
+    switches->staging = (sk_staging)staging;
     switches->fuses = !unfused;
 
     const char *simd = getenv("STOKER_SIMD");

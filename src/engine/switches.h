@@ -1,6 +1,7 @@
 /* The environment variables that steer a pipeline, read when it is made. */
 #pragma once
 
+#include "device/staging.h"
 #include "kernels/table.h"
 
 /* In the order of STOKER_DEVICE's values. */
@@ -12,6 +13,7 @@ typedef enum sk_gpu_policy {
 
 typedef struct sk_switches {
     sk_gpu_policy gpu;
+    sk_staging staging;
     bool fuses;
     sk_kernels kernels;
 } sk_switches;

@@ -18,22 +18,23 @@ static bool stage_upload(sk_call *call) {
 }
 
 static bool launch_upload(sk_call *call) {
+    int count = call->end - call->first;
     sk_byte_copy *jobs =
-        sk_arena_take(sk_commands_staging(call->commands), call->count * sizeof *jobs, call->error);
+        sk_arena_take(sk_commands_jobs(call->commands), count * sizeof *jobs, call->error);
     if (!jobs)
         return false;
-    for (int i = 0; i < call->count; i++)
+    for (int i = 0; i < count; i++)
         jobs[i] = ((const sk_byte_copy *)call->sample_state)[i];
-    return sk_commands_launch(call->commands, &sk_gpu_byte_copy, jobs, call->count, call->error);
+    return sk_commands_launch(call->commands, &sk_gpu_byte_copy, jobs, count, call->error);
 }
 
 /* On the GPU a value's samples always lie back to back. */
 static bool launch_download(sk_call *call) {
     size_t bytes = 0;
-    for (int i = 0; i < call->count; i++)
+    for (int i = call->first; i < call->end; i++)
         bytes += sk_tensor_bytes(sk_input_of(call, 0, i));
-    return sk_commands_download(call->commands, sk_output_of(call, 0, 0)->data,
-                                sk_input_of(call, 0, 0)->data, bytes, call->error);
+    return sk_commands_download(call->commands, sk_output(call, 0)->data, sk_input(call, 0)->data,
+                                bytes, call->error);
 }
 
 static bool compose_copy(sk_call *call, sk_recipe *recipe) {

@@ -26,5 +26,9 @@ static inline const char *sk_file_list_name(const sk_file_list *list, size_t ind
     return list->names + list->entries[index].name;
 }
 
+static inline size_t sk_file_list_bytes(const sk_file_list *list) {
+    return list->names_size + list->count * sizeof(sk_file_entry);
+}
+
 /* Fills an empty list from a text file with a name and a label on each line. */
 bool sk_file_list_read(sk_file_list *list, const char *path, stoker_error *error);

@@ -13,7 +13,8 @@
  * on both devices, and fuses with its neighbours.
  *
  * Hooks for samples run in several threads and for several batches at once, so they only read the
- * node's state. Their errors need not name the operator or the file; the engine adds both. */
+ * node's state. They may be called again for a sample if memory ran short. Their errors need not
+ * name the operator or the file; the engine adds both. */
 #pragma once
 
 #include "base/warnings.h"
@@ -52,7 +53,7 @@ typedef enum sk_role {
 /* The pipeline that a node is being prepared for. */
 typedef struct sk_setup {
     int batch_size;
-    sk_gpu *gpu; /* NULL unless the node runs on it */
+    const sk_memory *memory;
     sk_warnings *warnings;
 } sk_setup;
 
@@ -60,11 +61,12 @@ typedef struct sk_call {
     sk_node *node;
     sk_tensor *const *values; /* by value number, then by sample */
     int sample, count;
+    int first, end;     /* the samples that are under way; short of memory, not all at once */
     uint64_t position;  /* of the batch's first sample among all that the pipeline has made */
     int64_t new_epoch;  /* for `begin`: the epoch that this batch is told to start, or -1 */
-    void **batch_state; /* the node's to set in `begin` or `survey` */
-    void *sample_state; /* `sample_size` bytes; for `launch`, those of all samples in a row */
-    sk_arena *memory;   /* lasts as long as the batch is under way */
+    void **batch_state; /* the node's to set in `survey` */
+    void *sample_state; /* `sample_size` bytes; for `begin` and `launch`, all in a row */
+    sk_arena *memory;   /* lasts while the sample is under way; not for `begin` */
     sk_arena *outputs;  /* the same, for early outputs; pinned if they are bound for the GPU */
     sk_arena *scratch;  /* for `run`; lasts until the sample is through the segment */
     sk_commands *commands;

@@ -5,16 +5,13 @@
 #include "kernels/gpu_kernels.h"
 #include "recipe/gpu_jpeg.h"
 
-/* A batch that needs more scratch than this goes in groups, which use it in turn. */
-#define GROUP_SCRATCH_BYTES ((size_t)256 << 20)
-
 static bool was_rejected(const sk_staged *staged) {
     return staged->rejected && *staged->rejected;
 }
 
 static bool decode_on_host(sk_staged *staged, sk_commands *commands, const sk_kernels *kernels,
                            sk_arena *scratch, stoker_error *error) {
-    sk_arena *staging = sk_commands_staging(commands);
+    sk_arena *staging = sk_commands_payload(commands);
     sk_decoding decoding = {staged->recipe->image, staged->recipe->canvas, .kernels = kernels,
                             .scratch = scratch, .error = error};
     sk_canvas *canvas = &decoding.canvas;
@@ -81,7 +78,7 @@ typedef struct group {
 static bool add_job(group *self, int which, const sk_kernel *kernel, const void *job) {
     job_list *list = &self->lists[which];
     if (!list->jobs)
-        list->jobs = sk_arena_take(sk_commands_staging(self->commands),
+        list->jobs = sk_arena_take(sk_commands_jobs(self->commands),
                                    (size_t)self->size * kernel->job_size, self->error);
     if (!list->jobs)
         return false;
@@ -160,7 +157,7 @@ static bool launch_group(const sk_staged *samples, int count, size_t scratch_byt
 }
 
 bool sk_recipes_launch(sk_staged *samples, int count, sk_commands *commands, stoker_error *error) {
-    sk_arena *staging = sk_commands_staging(commands);
+    sk_arena *staging = sk_commands_jobs(commands);
     size_t verdict_bytes = (size_t)count * sizeof(uint32_t);
     uint32_t *verdicts = sk_arena_take(staging, verdict_bytes, error);
     if (!verdicts)
@@ -168,9 +165,11 @@ bool sk_recipes_launch(sk_staged *samples, int count, sk_commands *commands, sto
     memset(verdicts, 0, verdict_bytes);
     uint32_t *device_verdicts = sk_arena_twin(staging, verdicts);
 
+    /* A batch that needs much scratch goes in groups, which use it in turn. */
+    size_t most = sk_commands_most_scratch(commands);
     for (int first = 0, end = 0; first < count; first = end) {
         size_t bytes = samples[end++].scratch_bytes;
-        while (end < count && bytes + samples[end].scratch_bytes <= GROUP_SCRATCH_BYTES)
+        while (end < count && bytes + samples[end].scratch_bytes <= most)
             bytes += samples[end++].scratch_bytes;
         if (!launch_group(samples + first, end - first, bytes, device_verdicts + first, commands,
                           error))

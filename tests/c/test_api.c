@@ -28,6 +28,9 @@ static stoker_pipeline *finish(stoker_graph *graph, int node, stoker_device devi
     options.batch_size = BATCH;
     options.threads = 3;
     options.seed = 1;
+    /* As a program would pass them that was built before there was a memory limit. */
+    options.size = offsetof(stoker_options, memory_limit);
+    options.memory_limit = 1;
     stoker_pipeline *pipeline;
     assert_ok(stoker_graph_add_output(graph, (stoker_edge){node, 0}, device, &error));
     assert_ok(stoker_pipeline_create(graph, &options, &pipeline, &error));

@@ -37,6 +37,14 @@ def test_preview_draws_the_same_sheet_on_both_devices(photo_root, tmp_path):
     np.testing.assert_array_equal(*sheets)
 
 
+def test_verify_compares_both_devices_with_plain_c(photo_root):
+    result = command("verify", photo_root, "--count", 16)
+    assert (result.returncode, result.stderr) == (0, "")
+    assert re.findall(r"(\w+), (\w+) job: 16 of 16", result.stdout) == [
+        (device, job) for device in ("CPU", "GPU") for job in ("train", "val")
+    ]
+
+
 @pytest.mark.parametrize(
     ("arguments", "status", "complaint"),
     [

@@ -21,7 +21,7 @@ def run_with_standin(failing, **variables):
 
 @pytest.mark.parametrize(
     ("failing", "cause"),
-    [("cuInit", "cuInit failed"), ("cuModuleLoadData", "CUDA_ERROR_JIT_COMPILER_NOT_FOUND")],
+    [("cuInit", "cuInit failed"), ("cuModuleLoadData", "libnvidia-ptxjitcompiler.so.1 is missing")],
 )
 def test_a_broken_driver_brings_one_warning_or_on_request_an_error(failing, cause):
     result = run_with_standin(failing)
@@ -40,7 +40,7 @@ def test_a_driver_that_cannot_be_loaded(tmp_path):
 @pytest.mark.parametrize(
     ("failing", "cause"),
     [
-        ("cuMemAlloc_v2", "MB of GPU memory"),
+        ("cuMemAlloc_v2", "MB of GPU memory: cuMemAlloc_v2 failed with CUDA_ERROR_OUT_OF_MEMORY"),
         ("cuMemHostAlloc", "MB of pinned memory"),
         ("cuLaunchKernel", "cuLaunchKernel failed"),
     ],

@@ -2,8 +2,10 @@
  * whole GPU path can be tested, under sanitizers too.
  *
  * Work is queued on its stream and runs only when something waits for it, so a missing wait shows
- * as a wrong result. STANDIN_FAIL=NAME makes the call NAME fail. */
+ * as a wrong result. STANDIN_FAIL=NAME makes the call NAME fail, STANDIN_BOARD=nano or orin
+ * plays that board, and STANDIN_MEGABYTES bounds the GPU's memory. */
 #include <dlfcn.h>
+#include <malloc.h>
 #include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -19,6 +21,7 @@ enum {
     INVALID_CONTEXT = 201,
     NO_JIT = 221,
     NOT_FOUND = 500,
+    DEVICE_MAP = 2,
 };
 
 typedef void host_kernel(sk_grid grid, uint32_t block);
@@ -53,7 +56,7 @@ static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static stream default_stream;
 static stream *streams = &default_stream;
 static _Thread_local int context_depth;
-static _Atomic long launches;
+static _Atomic long launches, largest_launch, copied_bytes, pinned_bytes, held_bytes, peak_bytes;
 
 static bool is_failing(const char *call) {
     const char *failing = getenv("STANDIN_FAIL");
@@ -108,9 +111,25 @@ static int enqueue(void *handle, task added) {
     return 0;
 }
 
-/* How many kernels have been launched; for tests to see that the GPU path was taken. */
+/* For tests to see which path was taken. */
 EXPORT standin_launches(void) {
     return (int)launches;
+}
+
+EXPORT standin_largest_launch(void) {
+    return (int)largest_launch;
+}
+
+EXPORT standin_copied_bytes(void) {
+    return (int)copied_bytes;
+}
+
+EXPORT standin_pinned_bytes(void) {
+    return (int)pinned_bytes;
+}
+
+EXPORT standin_peak_bytes(void) {
+    return (int)peak_bytes;
 }
 
 EXPORT cuInit(unsigned flags) {
@@ -143,6 +162,20 @@ EXPORT cuDeviceGet(int *device, int ordinal) {
 EXPORT cuDeviceGetName(char *name, int length, int device) {
     snprintf(name, (size_t)length, "stand-in %d", device);
     return 0;
+}
+
+EXPORT cuDeviceGetAttribute(int *value, int attribute, int device) {
+    const char *board = getenv("STANDIN_BOARD");
+    bool nano = board && strcmp(board, "nano") == 0, orin = board && strcmp(board, "orin") == 0;
+    switch (attribute) {
+    case 16: *value = nano ? 1 : 16; break; /* multiprocessors */
+    case 17: *value = nano; break;          /* watchdog */
+    case 18: *value = nano || orin; break;  /* integrated */
+    case 75: *value = nano ? 5 : 8; break;  /* compute capability */
+    case 76: *value = nano ? 3 : 7; break;
+    default: return INVALID_VALUE;
+    }
+    return device ? INVALID_VALUE : 0;
 }
 
 EXPORT cuDevicePrimaryCtxRetain(void **context, int device) {
@@ -190,14 +223,20 @@ EXPORT cuLaunchKernel(void *function, unsigned grid_x, unsigned grid_y, unsigned
     task launch = {.grid = *(sk_grid *)parameters[0], .blocks = grid_x};
     memcpy(&launch.kernel, &function, sizeof function);
     launches++;
+    largest_launch = SK_MAX(largest_launch, (long)grid_x);
     return enqueue(handle, launch);
 }
 
 static int allocate(void **memory, size_t bytes, const char *call) {
     if (context_depth == 0 || bytes == 0)
         return INVALID_VALUE;
-    if (is_failing(call) || posix_memalign(memory, 256, bytes) != 0)
+    const char *megabytes = getenv("STANDIN_MEGABYTES");
+    if (is_failing(call) ||
+        (megabytes && held_bytes + (long)bytes > strtol(megabytes, NULL, 10) * 1000000) ||
+        posix_memalign(memory, 256, bytes) != 0)
         return OUT_OF_MEMORY;
+    long held = held_bytes += (long)malloc_usable_size(*memory);
+    peak_bytes = SK_MAX(peak_bytes, held);
     memset(*memory, 0xa5, bytes);
     return 0;
 }
@@ -208,6 +247,7 @@ static int release(void *memory) {
     for (stream *each = streams; each; each = each->next)
         run_until((event){each, each->queued});
     pthread_mutex_unlock(&lock);
+    held_bytes -= (long)malloc_usable_size(memory);
     free(memory);
     return 0;
 }
@@ -221,7 +261,13 @@ EXPORT cuMemFree_v2(void *memory) {
 }
 
 EXPORT cuMemHostAlloc(void **memory, size_t bytes, unsigned flags) {
-    return flags ? INVALID_VALUE : allocate(memory, bytes, __func__);
+    pinned_bytes += (long)bytes;
+    return flags & ~DEVICE_MAP ? INVALID_VALUE : allocate(memory, bytes, __func__);
+}
+
+EXPORT cuMemHostGetDevicePointer_v2(void **device, void *host, unsigned flags) {
+    *device = host;
+    return flags ? INVALID_VALUE : 0;
 }
 
 EXPORT cuMemFreeHost(void *memory) {
@@ -229,6 +275,7 @@ EXPORT cuMemFreeHost(void *memory) {
 }
 
 EXPORT cuMemcpyAsync(void *to, const void *from, size_t bytes, void *handle) {
+    copied_bytes += (long)bytes;
     return enqueue(handle, (task){.to = to, .from = from, .bytes = bytes});
 }
 

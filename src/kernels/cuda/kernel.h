@@ -102,7 +102,7 @@ SK_INLINE int sk_find_job(sk_grid grid, uint32_t block) {
     SK_INLINE void name##_body(const Job *job, uint32_t block);                                    \
     SK_ENTRY(name) {                                                                               \
         SK_SHARED Job job;                                                                         \
-        uint32_t block = SK_BLOCK_NUMBER;                                                          \
+        uint32_t block = grid.skipped + SK_BLOCK_NUMBER;                                           \
         int index = sk_find_job(grid, block);                                                      \
         const uint32_t *words = (const uint32_t *)((const Job *)grid.jobs + index);                \
         SK_EACH_THREAD (t) {                                                                       \

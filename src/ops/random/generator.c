@@ -55,12 +55,14 @@ bool sk_generator_run(sk_call *call) {
 }
 
 bool sk_generator_launch(sk_call *call) {
+    int count = call->end - call->first;
     sk_random_fill *jobs =
-        sk_arena_take(sk_commands_staging(call->commands), call->count * sizeof *jobs, call->error);
+        sk_arena_take(sk_commands_jobs(call->commands), count * sizeof *jobs, call->error);
     if (!jobs)
         return false;
-    for (int i = 0; i < call->count; i++) {
-        jobs[i] = finished_job(call, i, (const sk_random_fill *)call->sample_state + i);
+    for (int i = 0; i < count; i++) {
+        jobs[i] =
+            finished_job(call, call->first + i, (const sk_random_fill *)call->sample_state + i);
         if (jobs[i].distribution != SK_CHOICE)
             continue;
         jobs[i].choices = sk_commands_share(call->commands, jobs[i].choices,
@@ -68,5 +70,5 @@ bool sk_generator_launch(sk_call *call) {
         if (!jobs[i].choices)
             return false;
     }
-    return sk_commands_launch(call->commands, &sk_gpu_random_fill, jobs, call->count, call->error);
+    return sk_commands_launch(call->commands, &sk_gpu_random_fill, jobs, count, call->error);
 }

@@ -36,9 +36,9 @@ static bool prepare(sk_node *node, const sk_setup *setup, stoker_error *error) {
     source *self = node->state;
     sk_lock_init(&self->lock);
     self->queue_end = &self->queue;
-    self->gpu = setup->gpu;
+    self->gpu = node->on_gpu ? setup->memory->gpu : NULL;
     self->batch_size = setup->batch_size;
-    self->pool = sk_pool_create(setup->gpu, SPARE_BUFFERS, error);
+    self->pool = sk_pool_create(setup->memory, node->on_gpu, SPARE_BUFFERS, error);
     return self->pool != NULL;
 }
 
@@ -165,13 +165,18 @@ static bool begin(sk_call *call) {
                 sk_misuse(call->error, "was fed %d samples, but another source %d", batch->count,
                           call->count);
     *call->held = sk_buffer_retain(batch->buffer);
-    for (int i = 0; fits && i < batch->count; i++)
-        *sk_output_of(call, 0, i) = batch->samples[i];
+    if (fits)
+        memcpy(call->sample_state, batch->samples, (size_t)batch->count * sizeof(sk_tensor));
     if (!sk_fixed(call->node, &repeat_last)) {
         free_batch(batch);
         self->last = NULL;
     }
     return fits;
+}
+
+static bool describe(sk_call *call) {
+    *sk_output(call, 0) = *(const sk_tensor *)call->sample_state;
+    return true;
 }
 
 const sk_operator sk_op_external_source = {
@@ -183,9 +188,11 @@ const sk_operator sk_op_external_source = {
     .hints = "no_copy",
     .traits = SK_EARLY,
     .state_size = sizeof(source),
+    .sample_size = sizeof(sk_tensor),
     .prepare = prepare,
     .destroy = destroy,
     .begin = begin,
+    .describe = describe,
     .feed = feed,
     .offer = offer,
 };

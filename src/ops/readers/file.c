@@ -97,6 +97,7 @@ static bool prepare(sk_node *node, const sk_setup *setup, stoker_error *error) {
     }
     return sk_at_most_one(node, SK_ARGUMENTS(&files, &file_list), error) &&
            list_files(self, node, setup, error) &&
+           sk_budget_charge(setup->memory->budget, sk_file_list_bytes(&self->list), error) &&
            sk_sampler_prepare(&self->sampler, node, (int64_t)self->list.count, error);
 }
 
@@ -146,6 +147,7 @@ const sk_operator sk_op_file_reader = {
     .hints = SK_READER_HINTS,
     .traits = SK_EARLY | SK_RANDOM,
     .state_size = sizeof(reader),
+    .sample_size = sizeof(sk_place),
     .prepare = prepare,
     .destroy = destroy,
     .begin = begin,

@@ -69,10 +69,7 @@ static shard shard_of_epoch(const stoker_reader *shape, int64_t epoch) {
 }
 
 bool sk_sampler_begin(sk_sampler *sampler, sk_call *call) {
-    sk_place *places = sk_arena_take(call->memory, call->count * sizeof *places, call->error);
-    if (!places)
-        return false;
-    *call->batch_state = places;
+    sk_place *places = call->sample_state;
     const stoker_reader *shape = &sampler->shape;
     sk_place *next = &sampler->next;
     if (call->new_epoch >= 0)
@@ -92,7 +89,7 @@ bool sk_sampler_begin(sk_sampler *sampler, sk_call *call) {
 }
 
 int64_t sk_sampler_index(const sk_sampler *sampler, const sk_call *call) {
-    sk_place place = ((const sk_place *)*call->batch_state)[call->sample];
+    sk_place place = *(const sk_place *)call->sample_state;
     shard own = shard_of_epoch(&sampler->shape, place.epoch);
     uint64_t stream = sk_random_stream(sampler->key, (uint64_t)place.epoch);
     uint64_t samples = (uint64_t)sampler->shape.samples;

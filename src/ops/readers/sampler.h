@@ -29,7 +29,7 @@ typedef struct sk_sampler {
 /* Also tells the node that it is a reader. */
 bool sk_sampler_prepare(sk_sampler *sampler, sk_node *node, int64_t samples, stoker_error *error);
 
-/* For `begin`: deals out the batch's places. */
+/* For `begin`: deals out the batch's places. They are the node's sample states. */
 bool sk_sampler_begin(sk_sampler *sampler, sk_call *call);
 
 /* The index, in the whole data set, of the call's sample. */

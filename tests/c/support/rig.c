@@ -4,15 +4,22 @@
 #include <time.h>
 
 #include "check.h"
+#include "graph/argument.h"
 
 int rig_set_up(void **state) {
     static rig self;
     sk_arena_init(&self.scratch, 4096, NULL);
     assert_succeeds(sk_kernels_choose(&self.kernels, NULL, &error));
     assert_succeeds(self.gpu = sk_gpu_open(0, &error));
-    assert_succeeds(self.queue = sk_queue_create(self.gpu, &error));
+    sk_memory memory = {self.gpu};
+    const char *staging = getenv("STOKER_STAGING");
+    assert_succeeds(
+        self.queue = sk_queue_create(&memory,
+                                     staging ? (sk_staging)sk_word_index(SK_STAGING_NAMES, staging)
+                                             : sk_staging_for(self.gpu),
+                                     &error));
     assert_succeeds(self.commands = sk_commands_create(self.queue, &error));
-    assert_succeeds(self.pool = sk_pool_create(self.gpu, 1, &error));
+    assert_succeeds(self.pool = sk_pool_create(&memory, true, 1, &error));
     *state = &self;
     return 0;
 }

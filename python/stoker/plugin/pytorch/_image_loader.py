@@ -1,13 +1,13 @@
 import collections
 import contextlib
 import os
-from typing import Any, Deque, Iterator, List, Optional, Sequence, Tuple
+from typing import Any, Deque, Iterator, List, Optional, Sequence, Tuple, Union
 
 import torch
 import torch.distributed
 
 from ... import fn, types
-from ..._native import StokerError
+from ..._native import StokerError, usable_cores
 from ...pipeline import Pipeline
 from ._tensors import to_torch
 
@@ -67,6 +67,7 @@ class ImageLoader:
     device: by default PyTorch's current GPU, if it has one.
     num_threads: by default one for each core, shared out among this machine's ranks.
     seed: of the order and the augmentation. It must be the same on every rank.
+    memory_limit: as for Pipeline.
     """
 
     def __init__(
@@ -81,6 +82,7 @@ class ImageLoader:
         device: Any = None,
         num_threads: Optional[int] = None,
         seed: int = 0,
+        memory_limit: Union[float, str, None] = None,
     ) -> None:
         if batch_size < 1:
             raise ValueError(f"batch_size must be at least 1, not {batch_size}")
@@ -94,9 +96,13 @@ class ImageLoader:
         rank = torch.distributed.get_rank() if shared else 0
         self._sizes = _batch_sizes(len(self.samples), ranks, rank, batch_size)
 
-        cores = len(os.sched_getaffinity(0)) // int(os.environ.get("LOCAL_WORLD_SIZE", "1"))
+        cores = usable_cores() // int(os.environ.get("LOCAL_WORLD_SIZE", "1"))
         pipe = Pipeline(
-            batch_size, num_threads or max(cores, 1), self.device.index, abs(seed) * ranks + rank
+            batch_size,
+            num_threads or max(cores, 1),
+            self.device.index,
+            abs(seed) * ranks + rank,
+            memory_limit=memory_limit,
         )
         files, labels = fn.readers.file(
             files=[path for path, _ in self.samples],

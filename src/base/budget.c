@@ -1,0 +1,113 @@
+#include "base/budget.h"
+
+#include <stdatomic.h>
+#include <stdlib.h>
+#include <sys/mman.h>
+
+#include "base/portable.h"
+
+#define SMALLEST_CHUNK ((size_t)64 << 10)
+#define HUGE_PAGE ((size_t)2 << 20)
+
+/* The sanitizer guards only what comes from malloc. */
+#ifdef __SANITIZE_ADDRESS__
+#define SMALLEST_MAPPING SIZE_MAX
+#else
+#define SMALLEST_MAPPING SMALLEST_CHUNK
+#endif
+
+struct sk_budget {
+    atomic_size_t limit, used, peak;
+    atomic_int references;
+};
+
+sk_budget *sk_budget_create(size_t limit, stoker_error *error) {
+    sk_budget *budget = sk_allocate(1, sizeof *budget, error);
+    if (budget) {
+        budget->limit = limit;
+        budget->references = 1;
+    }
+    return budget;
+}
+
+sk_budget *sk_budget_retain(sk_budget *budget) {
+    if (budget)
+        atomic_fetch_add(&budget->references, 1);
+    return budget;
+}
+
+void sk_budget_release(sk_budget *budget) {
+    if (budget && atomic_fetch_sub(&budget->references, 1) == 1)
+        free(budget);
+}
+
+bool sk_budget_charge(sk_budget *budget, size_t bytes, stoker_error *error) {
+    if (!budget)
+        return true;
+    size_t used = budget->used, limit = budget->limit, peak = budget->peak;
+    do {
+        if (bytes > limit - SK_MIN(used, limit))
+            return sk_fail(error, STOKER_ERROR_MEMORY,
+                           "the memory limit of %.1f MB is too low: %.1f MB are needed on top of "
+                           "the %.1f MB in use, batches that the program holds included",
+                           (double)limit / 1e6, (double)bytes / 1e6, (double)used / 1e6);
+    } while (!atomic_compare_exchange_weak(&budget->used, &used, used + bytes));
+    while (peak < used + bytes && !atomic_compare_exchange_weak(&budget->peak, &peak, used + bytes))
+        continue;
+    return true;
+}
+
+void sk_budget_refund(sk_budget *budget, size_t bytes) {
+    if (budget)
+        atomic_fetch_sub(&budget->used, bytes);
+}
+
+size_t sk_budget_limit(const sk_budget *budget) {
+    return budget ? budget->limit : SIZE_MAX;
+}
+
+void sk_budget_set_limit(sk_budget *budget, size_t limit) {
+    budget->limit = limit;
+}
+
+size_t sk_budget_take_peak(sk_budget *budget) {
+    return atomic_exchange(&budget->peak, budget->used);
+}
+
+size_t sk_budget_chunk(const sk_budget *budget, size_t usual) {
+    size_t chunks = sk_budget_limit(budget) / 256 / SMALLEST_CHUNK;
+    return SK_MIN(usual, SK_MAX(chunks, 1) * SMALLEST_CHUNK);
+}
+
+static void *map(size_t bytes) {
+    void *memory = mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (memory == MAP_FAILED) // NOLINT(performance-no-int-to-ptr)
+        return NULL;
+    /* Huge pages spare a batch thousands of page faults, and its writers as many misses of the TLB.
+     */
+    if (bytes >= 4 * HUGE_PAGE)
+        madvise(memory, bytes, MADV_HUGEPAGE);
+    return memory;
+}
+
+void *sk_budget_allocate(sk_budget *budget, size_t bytes, stoker_error *error) {
+    if (!sk_budget_charge(budget, bytes, error))
+        return NULL;
+    void *memory = bytes >= SMALLEST_MAPPING
+                       ? map(bytes)
+                       : aligned_alloc(SK_ALIGNMENT, SK_ROUND_UP(bytes, SK_ALIGNMENT));
+    if (!memory) {
+        sk_budget_refund(budget, bytes);
+        sk_set_error(error, STOKER_ERROR_MEMORY, "cannot get %.1f MB of host memory",
+                     (double)bytes / 1e6);
+    }
+    return memory;
+}
+
+void sk_budget_free(sk_budget *budget, void *memory, size_t bytes) {
+    if (bytes >= SMALLEST_MAPPING)
+        munmap(memory, bytes);
+    else
+        free(memory);
+    sk_budget_refund(budget, bytes);
+}

@@ -1,0 +1,8 @@
+/* What the machine, the CPU affinity and the control groups leave to this process. `root` is put
+ * in front of /proc and /sys; it is "" but in tests. */
+#pragma once
+
+#include <stddef.h>
+
+int sk_usable_cores(const char *root);
+size_t sk_usable_memory(const char *root);

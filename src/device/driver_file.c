@@ -1,0 +1,67 @@
+#include "device/driver_file.h"
+
+#include <dlfcn.h>
+#include <limits.h>
+#include <stdio.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "base/portable.h"
+
+/* The plain name libcuda.so may be the toolkit's stub. */
+#define DRIVER "libcuda.so.1"
+/* The driver opens this by name, later on. */
+#define COMPILER "libnvidia-ptxjitcompiler.so.1"
+
+enum {
+    MOST_NEIGHBOURS = 32,
+};
+
+/* A container often has these folders mounted, but missing from its loader's cache. */
+static const struct {
+    const char *folder, *only_with;
+} JETPACK_FOLDERS[] = {
+    {"/opt/nvidia/l4t-gpu-libs/nvgpu", "/dev/nvgpu"}, /* R39 on Orin */
+    {"/opt/nvidia/l4t-gpu-libs/openrm", "/"},         /* R39 on Thor */
+    {"/usr/lib/aarch64-linux-gnu/nvidia", "/"},       /* R36 and R38 */
+    {"/usr/lib/aarch64-linux-gnu/tegra", "/"},        /* R32 to R35 */
+};
+
+static bool find(const char *name, char path[PATH_MAX]) {
+    for (size_t i = 0; i < SK_COUNT(JETPACK_FOLDERS); i++) {
+        snprintf(path, PATH_MAX, "%s/%s", JETPACK_FOLDERS[i].folder, name);
+        if (access(JETPACK_FOLDERS[i].only_with, F_OK) == 0 && access(path, F_OK) == 0)
+            return true;
+    }
+    return false;
+}
+
+/* The loader does not look in those folders for what a library needs, but it accepts what is loaded
+ * already. Its complaint begins with the name that it missed. */
+// NOLINTNEXTLINE(misc-no-recursion)
+static void *open_with_neighbours(const char *path, int *tries, stoker_error *error) {
+    for (;;) {
+        void *library = dlopen(path, RTLD_NOW | RTLD_LOCAL);
+        if (library)
+            return library;
+        const char *complaint = dlerror();
+        sk_set_error(error, STOKER_ERROR_GPU, "the NVIDIA driver cannot be loaded (%s)", complaint);
+        char name[NAME_MAX + 1], missed[PATH_MAX];
+        snprintf(name, sizeof name, "%.*s", (int)strcspn(complaint, ":"), complaint);
+        if (++*tries > MOST_NEIGHBOURS || !find(name, missed) ||
+            !open_with_neighbours(missed, tries, error))
+            return NULL;
+    }
+}
+
+void *sk_driver_file_open(stoker_error *error) {
+    char path[PATH_MAX];
+    int tries = 0;
+    stoker_error complaint;
+    void *driver = open_with_neighbours(DRIVER, &tries, &complaint);
+    if (!driver)
+        *error = complaint;
+    else if (tries && find(COMPILER, path))
+        open_with_neighbours(path, &tries, &complaint);
+    return driver;
+}

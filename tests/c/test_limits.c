@@ -1,0 +1,93 @@
+/* Control groups, played by a made-up tree of files. */
+#include <ftw.h>
+#include <limits.h>
+#include <sched.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+
+#include "base/limits.h"
+#include "support/check.h"
+
+static char root[64];
+
+static int make_root(void **state) {
+    (void)state;
+    snprintf(root, sizeof root, "/tmp/stoker-limits-XXXXXX");
+    return mkdtemp(root) == NULL;
+}
+
+static int remove_entry(const char *path, const struct stat *status, int kind, struct FTW *walk) {
+    (void)status, (void)kind, (void)walk;
+    return remove(path);
+}
+
+static int remove_root(void **state) {
+    (void)state;
+    return nftw(root, remove_entry, 8, FTW_DEPTH | FTW_PHYS);
+}
+
+static void put(const char *name, const char *text) {
+    char path[PATH_MAX];
+    snprintf(path, sizeof path, "%s/%s", root, name);
+    for (char *slash = path + 1; (slash = strchr(slash, '/')); *slash++ = '/') {
+        *slash = '\0';
+        mkdir(path, 0700);
+    }
+    FILE *file = fopen(path, "w");
+    assert_succeeds(file);
+    fputs(text, file);
+    fclose(file);
+}
+
+static void a_group_of_version_2_is_bound_by_its_parents(void **state) {
+    (void)state;
+    put("proc/self/cgroup", "0::/pod/job\n");
+    put("sys/fs/cgroup/pod/job/cpu.max", "max 100000\n");
+    put("sys/fs/cgroup/pod/job/memory.max", "max\n");
+    put("sys/fs/cgroup/pod/cpu.max", "50000 100000\n");
+    put("sys/fs/cgroup/pod/memory.max", "268435456\n");
+    assert_int_equal(sk_usable_cores(root), 1);
+    assert_int_equal(sk_usable_memory(root), 268435456);
+    put("sys/fs/cgroup/pod/job/memory.high", "200000000\n");
+    assert_int_equal(sk_usable_memory(root), 200000000);
+}
+
+static void a_container_of_version_1_has_its_group_mounted_as_the_top(void **state) {
+    (void)state;
+    put("proc/self/cgroup", "9:memory:/docker/abc\n4:cpu,cpuacct:/docker/abc\n1:name=systemd:/\n");
+    put("sys/fs/cgroup/memory/memory.limit_in_bytes", "536870912\n");
+    put("sys/fs/cgroup/cpu,cpuacct/cpu.cfs_quota_us", "100000\n");
+    put("sys/fs/cgroup/cpu,cpuacct/cpu.cfs_period_us", "100000\n");
+    assert_int_equal(sk_usable_cores(root), 1);
+    assert_int_equal(sk_usable_memory(root), 536870912);
+}
+
+static void without_limits_the_machine_and_the_affinity_count(void **state) {
+    (void)state;
+    size_t machine = sk_usable_memory(root);
+    cpu_set_t allowed, one;
+    sched_getaffinity(0, sizeof allowed, &allowed);
+    put("proc/self/cgroup", "9:memory:/\n4:cpu:/\n");
+    put("sys/fs/cgroup/memory/memory.limit_in_bytes", "9223372036854771712\n");
+    put("sys/fs/cgroup/cpu/cpu.cfs_quota_us", "-1\n");
+    put("sys/fs/cgroup/cpu/cpu.cfs_period_us", "100000\n");
+    assert_int_equal(sk_usable_cores(root), CPU_COUNT(&allowed));
+    assert_int_equal(sk_usable_memory(root), machine);
+    CPU_ZERO(&one);
+    CPU_SET(sched_getcpu(), &one);
+    sched_setaffinity(0, sizeof one, &one);
+    assert_int_equal(sk_usable_cores(root), 1);
+}
+
+#define IN_ROOT(test) cmocka_unit_test_setup_teardown(test, make_root, remove_root)
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        IN_ROOT(a_group_of_version_2_is_bound_by_its_parents),
+        IN_ROOT(a_container_of_version_1_has_its_group_mounted_as_the_top),
+        IN_ROOT(without_limits_the_machine_and_the_affinity_count),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}

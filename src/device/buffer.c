@@ -169,6 +169,7 @@ static bool push_idle(sk_pool *pool, sk_buffer *buffer) {
         buffer->next = NULL;
         *link = buffer;
         pool->idle_count++;
+        pool->returns++;
     }
     pthread_mutex_unlock(&pool->lock);
     return wanted;
@@ -180,13 +181,8 @@ void sk_buffer_release(sk_buffer *buffer) {
     /* A forked child owns neither the pool's lock nor the GPU. */
     if (buffer->pool->process != getpid())
         return;
-    sk_pool *pool = buffer->pool;
-    /* Once the buffer is gone, only this reference keeps a closed pool alive. */
-    atomic_fetch_add(&pool->references, 1);
-    if (!mark_readers(buffer) || !push_idle(pool, buffer))
+    if (!mark_readers(buffer) || !push_idle(buffer->pool, buffer))
         destroy_buffer(buffer);
-    atomic_fetch_add(&pool->returns, 1); // NOLINT(clang-analyzer-unix.Malloc)
-    release_pool(pool);
 }
 
 static bool add_reader(sk_buffer *buffer, sk_stream *stream, stoker_error *error) {

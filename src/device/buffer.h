@@ -12,7 +12,7 @@ sk_pool *sk_pool_create(const sk_memory *memory, bool on_gpu, int spares, stoker
 /* Frees the idle buffers. NULL is allowed. */
 void sk_pool_trim(sk_pool *pool);
 
-/* How many buffers have been let go of so far. */
+/* How many buffers have become idle so far. */
 unsigned sk_pool_returns(const sk_pool *pool);
 
 /* Buffers that are still held stay valid. NULL is allowed. */

@@ -13,17 +13,25 @@ from support import ROOT, STANDIN, arrays, assert_same, imagenet_job, python, sw
 
 JOB = """
 import ctypes, json, pathlib, sys
-import support
-root = pathlib.Path(sys.argv[1])
-pipes = [support.imagenet_job(root, "val", device) for device in ("gpu", "cpu")]
-pipes[0].explain()
-pipes[0].schedule_run()
-found = pipes[0].outputs()[0]
+from stoker import fn
+from support import arrays, assert_same, imagenet_job, make_pipeline
+
+def photos(device):
+    return imagenet_job(pathlib.Path(sys.argv[1]), "val", device, prefetch_queue_depth=1)
+
+def one_long_launch(device):
+    draw = lambda: fn.random.uniform(shape=[1_100_000], device=device)
+    return make_pipeline(draw, 1, prefetch_queue_depth=1)
+
+photos("gpu").explain()
+for make in (photos, one_long_launch):
+    assert_same(arrays(make("gpu").run()[0]), arrays(make("cpu").run()[0]))
 driver = ctypes.CDLL("libcuda.so.1")
 names = ("largest_launch", "copied_bytes", "pinned_bytes")
 print(json.dumps({name: getattr(driver, "standin_" + name)() for name in names}))
-support.assert_same(support.arrays(found), support.arrays(pipes[1].run()[0]))
 """
+
+OUTPUT_BYTES = 18 * 3 * 224 * 224 * 4 + 1_100_000 * 4
 
 # The release that brought each call under this name, from CUDA's cudaTypedefs.h.
 INTRODUCED = {
@@ -68,19 +76,19 @@ def test_every_way_of_staging_gives_the_same_batches(photo_root, staging, capsys
 def test_a_nano_decodes_into_cached_memory_and_keeps_launches_short(photo_root):
     plan, driver = run_job(photo_root, STANDIN_BOARD="nano")
     assert "staging: pageable" in plan
-    # One chunk of jobs for each batch under way, and no file or pixel.
-    assert driver["pinned_bytes"] <= 2 * 2**20 < driver["copied_bytes"]
+    # One chunk of jobs for each pipeline, and no file or pixel.
+    assert driver["pinned_bytes"] <= 2 * 2**20 < driver["copied_bytes"] - OUTPUT_BYTES
     assert driver["largest_launch"] == 512
 
 
 def test_an_orin_copies_no_file(photo_root):
     plan, driver = run_job(photo_root, STANDIN_BOARD="orin")
     assert "staging: mapped" in plan
-    assert driver["copied_bytes"] < 100_000 < sum(p.stat().st_size for p in photo_root.glob("*/*"))
+    assert 0 < driver["copied_bytes"] - OUTPUT_BYTES < 100_000
 
 
 def test_a_gpu_that_is_nearly_full_slows_the_pipeline_down(photo_root):
-    assert "staging: pinned" in run_job(photo_root, STANDIN_MEGABYTES="45")[0]
+    assert "staging: pinned" in run_job(photo_root, STANDIN_MEGABYTES="32")[0]
 
 
 REDIRECT = """

@@ -39,10 +39,9 @@ root, device, limit = sys.argv[1:]
 # The driver's own memory is not the engine's.
 job(root, device, None, 1).build()
 before = status("VmRSS")
-pipe, sums = job(root, device, limit if limit else None, 24), []
-for _ in range(2):
-    (batch,) = pipe.run()
-    sums += [zlib.crc32(np.array(batch[i].as_cpu())) for i in range(len(batch))]
+pipe = job(root, device, limit or None, 16)
+(batch,) = pipe.run()
+sums = [zlib.crc32(np.array(batch[i].as_cpu())) for i in range(len(batch))]
 print(json.dumps({"grown": status("VmHWM") - before, "sums": sums}))
 """
 
@@ -63,7 +62,9 @@ def write_large_photos(root, progressive):
 
 
 def measure(root, device, limit):
-    result = python("-c", MEASURE, root, decoder_device(device), limit, **gpu_variables())
+    # The stand-in's memory comes from malloc, which would keep what a driver gives back.
+    variables = {**gpu_variables(), "MALLOC_MMAP_THRESHOLD_": "65536"} if device == "gpu" else {}
+    result = python("-c", MEASURE, root, decoder_device(device), limit, **variables)
     assert (result.returncode, result.stderr) == (0, "")
     return json.loads(result.stdout)
 

@@ -56,7 +56,7 @@ static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static stream default_stream;
 static stream *streams = &default_stream;
 static _Thread_local int context_depth;
-static _Atomic long launches, largest_launch, copied_bytes, pinned_bytes, held_bytes, peak_bytes;
+static _Atomic long launches, largest_launch, copied_bytes, pinned_bytes, held_bytes;
 
 static bool is_failing(const char *call) {
     const char *failing = getenv("STANDIN_FAIL");
@@ -126,10 +126,6 @@ EXPORT standin_copied_bytes(void) {
 
 EXPORT standin_pinned_bytes(void) {
     return (int)pinned_bytes;
-}
-
-EXPORT standin_peak_bytes(void) {
-    return (int)peak_bytes;
 }
 
 EXPORT cuInit(unsigned flags) {
@@ -235,8 +231,7 @@ static int allocate(void **memory, size_t bytes, const char *call) {
         (megabytes && held_bytes + (long)bytes > strtol(megabytes, NULL, 10) * 1000000) ||
         posix_memalign(memory, 256, bytes) != 0)
         return OUT_OF_MEMORY;
-    long held = held_bytes += (long)malloc_usable_size(*memory);
-    peak_bytes = SK_MAX(peak_bytes, held);
+    held_bytes += (long)malloc_usable_size(*memory);
     memset(*memory, 0xa5, bytes);
     return 0;
 }

@@ -20,5 +20,5 @@ if(STOKER_ARCH STREQUAL aarch64)
 endif()
 foreach(kind EXE SHARED MODULE)
   set(CMAKE_${kind}_LINKER_FLAGS_INIT "-B${CMAKE_SYSROOT}/usr/lib64 -L${CMAKE_SYSROOT}/usr/lib64 \
--Wl,--as-needed,-rpath-link,${STOKER_PREFIX}/lib:${CMAKE_SYSROOT}/lib64")
+-L${STOKER_PREFIX}/lib -Wl,--as-needed,-rpath-link,${STOKER_PREFIX}/lib:${CMAKE_SYSROOT}/lib64")
 endforeach()

@@ -39,6 +39,26 @@ def exported_by(library: Path) -> Set[str]:
         return {s.name for s in symbols if s.name and s["st_shndx"] not in ("SHN_UNDEF", "SHN_ABS")}
 
 
+def versions_of(library: Path) -> Set[str]:
+    with library.open("rb") as file:
+        section = ELFFile(file).get_section_by_name(".gnu.version_d")
+        versions = section.iter_versions() if section else []
+        # The first is the library's own name.
+        return {next(names).name for version, names in versions if version["vd_ndx"] > 1}
+
+
+def disguise_versions(binary: Path, versions: Set[str]) -> None:
+    """auditwheel takes a need for GLIBCXX_3.4.29 as one of the system, whichever file meets it.
+
+    The stored hashes of the names can stay, since the loader only compares them with each other.
+    """
+    with binary.open("r+b") as file:
+        strings = ELFFile(file).get_section_by_name(".dynstr")
+        names = [n.lower() if n.decode() in versions else n for n in strings.data().split(b"\0")]
+        file.seek(strings["sh_offset"])
+        file.write(b"\0".join(names))
+
+
 def libraries_to_carry(binaries: Iterable[Path], folder: Path) -> Dict[str, Path]:
     """The files in `folder` that the binaries load, directly or not, by the name they ask for."""
     found: Dict[str, Path] = {}
@@ -61,11 +81,13 @@ def carry(libraries: Dict[str, Path], binaries: List[Path], folder: Path, arch: 
     for name, copy in copies.items():
         run(f"{arch}-linux-gnu-strip", "--strip-unneeded", libraries[name], "-o", copy)
         run("patchelf", "--set-soname", copy.name, copy)
+    versions = {v for c in copies.values() for v in versions_of(c) if not v.startswith("GLIBC_")}
     with tempfile.NamedTemporaryFile("w") as renames:
         symbols = set().union(*map(exported_by, libraries.values()))
         renames.writelines(f"{symbol} sk_own_{symbol}\n" for symbol in sorted(symbols))
         renames.flush()
         for binary in [*binaries, *copies.values()]:
+            disguise_versions(binary, versions)
             for name in sorted(copies.keys() & needed_by(binary)):
                 run("patchelf", "--replace-needed", name, copies[name].name, binary)
             run("patchelf", "--rename-dynamic-symbols", renames.name, binary)

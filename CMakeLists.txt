@@ -1,4 +1,4 @@
-cmake_minimum_required(VERSION 3.18)
+cmake_minimum_required(VERSION 3.20)
 project(stoker VERSION 0.1.0 LANGUAGES C)
 
 option(STOKER_TESTS "Build the C tests and the stand-in driver" OFF)

@@ -13,7 +13,6 @@ set(ptx_flags
     -I${PROJECT_SOURCE_DIR}/src -I${PROJECT_SOURCE_DIR}/include)
 
 function(stoker_embed_ptx sources_variable)
-  file(GLOB headers src/base/*.h src/device/launch.h src/kernels/*.h src/kernels/cuda/*.h)
   file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/ptx)
   foreach(source ${ARGN})
     get_filename_component(name ${source} NAME_WE)
@@ -21,9 +20,11 @@ function(stoker_embed_ptx sources_variable)
     add_custom_command(
       OUTPUT ${stem}.c ${stem}.ptx
       COMMAND ${STOKER_CLANG} ${ptx_flags} ${source} -o ${stem}.ptx
+              -MD -MF ${stem}.d -MT ${stem}.c
       COMMAND ${CMAKE_COMMAND} -DINPUT=${stem}.ptx -DOUTPUT=${stem}.c -DNAME=sk_ptx_${name}
               -P ${PROJECT_SOURCE_DIR}/cmake/embed_text.cmake
-      DEPENDS ${source} ${headers} ${PROJECT_SOURCE_DIR}/cmake/embed_text.cmake
+      DEPENDS ${source} ${PROJECT_SOURCE_DIR}/cmake/embed_text.cmake
+      DEPFILE ${stem}.d
       COMMENT "Compiling ${name}.cu to PTX")
     list(APPEND embedded ${stem}.c)
   endforeach()

@@ -20,6 +20,7 @@ typedef struct sk_tensor {
     int ndim;
     stoker_dtype dtype;
     char layout[SK_MAX_DIMS + 1];
+    bool absent; /* the sample took another branch of a condition, and has no bytes here */
     sk_origin origin;
 } sk_tensor;
 
@@ -50,6 +51,8 @@ SK_INLINE int64_t sk_volume(const int64_t *shape, int ndim) {
 }
 
 SK_INLINE size_t sk_tensor_bytes(const sk_tensor *tensor) {
+    if (tensor->absent)
+        return 0;
     return (size_t)sk_volume(tensor->shape, tensor->ndim) * (size_t)sk_dtype_size(tensor->dtype);
 }
 

@@ -6,6 +6,7 @@
 #include "base/threads.h"
 
 #define PAYLOAD_CHUNK ((size_t)8 << 20)
+#define WORKSPACE_CHUNK ((size_t)16 << 20)
 #define JOBS_CHUNK ((size_t)1 << 20)
 #define MOST_SCRATCH ((size_t)256 << 20)
 #define LARGEST_TABLE 4096
@@ -40,7 +41,7 @@ typedef struct command {
 
 struct sk_commands {
     sk_queue *queue;
-    sk_arena payload, jobs;
+    sk_arena payload, jobs, workspace;
     command *list;
     size_t count, capacity;
     sk_buffer **scratches; /* held so that the queue may move on to a larger one */
@@ -103,6 +104,8 @@ sk_commands *sk_commands_create(sk_queue *queue, stoker_error *error) {
                        sk_staging_chunks(queue->staging, memory));
     sk_arena_init_from(&commands->jobs, sk_budget_chunk(memory->budget, JOBS_CHUNK),
                        sk_staging_chunks(SK_STAGING_PINNED, memory));
+    sk_arena_init_from(&commands->workspace, sk_budget_chunk(memory->budget, WORKSPACE_CHUNK),
+                       sk_device_chunks(memory));
     return commands;
 }
 
@@ -112,12 +115,14 @@ void sk_commands_reset(sk_commands *commands) {
     commands->count = 0;
     sk_arena_reset(&commands->payload);
     sk_arena_reset(&commands->jobs);
+    sk_arena_reset(&commands->workspace);
 }
 
 void sk_commands_trim(sk_commands *commands) {
     sk_commands_reset(commands);
     sk_arena_trim(&commands->payload);
     sk_arena_trim(&commands->jobs);
+    sk_arena_trim(&commands->workspace);
 }
 
 void sk_commands_destroy(sk_commands *commands) {
@@ -126,6 +131,7 @@ void sk_commands_destroy(sk_commands *commands) {
     sk_commands_reset(commands);
     sk_arena_destroy(&commands->payload);
     sk_arena_destroy(&commands->jobs);
+    sk_arena_destroy(&commands->workspace);
     sk_event_destroy(commands->queue->gpu, commands->uploaded);
     sk_event_destroy(commands->queue->gpu, commands->finished);
     free(commands->scratches);
@@ -139,6 +145,10 @@ sk_arena *sk_commands_payload(sk_commands *commands) {
 
 sk_arena *sk_commands_jobs(sk_commands *commands) {
     return &commands->jobs;
+}
+
+sk_arena *sk_commands_workspace(sk_commands *commands) {
+    return &commands->workspace;
 }
 
 void *sk_commands_share(sk_commands *commands, const void *host, size_t bytes,

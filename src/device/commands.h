@@ -41,6 +41,9 @@ void sk_commands_trim(sk_commands *commands);
 sk_arena *sk_commands_payload(sk_commands *commands);
 sk_arena *sk_commands_jobs(sk_commands *commands);
 
+/* Device memory that lasts until the next reset. */
+sk_arena *sk_commands_workspace(sk_commands *commands);
+
 /* The device address that `bytes` of host memory will have, staging a copy if need be. */
 void *sk_commands_share(sk_commands *commands, const void *host, size_t bytes, stoker_error *error);
 

@@ -5,6 +5,9 @@
 
 #define SK_BLOCK_THREADS 256
 
+/* What one block does of a kernel of independent items. */
+#define SK_BLOCK_ITEMS 2048
+
 /* Every kernel takes this one parameter. A launch serves a list of jobs, usually one a sample,
  * and job i gets the thread blocks from first_block[i] up to first_block[i + 1]. Samples of any
  * mix of sizes thus fill the GPU evenly. */

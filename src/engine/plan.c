@@ -21,8 +21,9 @@ static bool add_values(sk_plan *plan, sk_node *node, stoker_error *error) {
         plan->values[plan->value_count++] = (sk_value){
             .producer = node,
             .on_gpu = node->on_gpu && !extra && node->op != &sk_op_to_cpu,
-            .storage =
-                extra || (node->traits & SK_EARLY) ? SK_PER_SAMPLE_EARLY : SK_IN_BATCH_BUFFER,
+            .storage = extra || (node->traits & SK_EARLY) ? SK_PER_SAMPLE_EARLY
+                       : node->traits & SK_ALIASES        ? SK_IN_INPUTS
+                                                          : SK_IN_BATCH_BUFFER,
             .moved = -1,
         };
     }
@@ -45,6 +46,7 @@ static bool insert(sk_plan *plan, const sk_operator *op, bool on_gpu, int *value
         return false;
     node->index = (int)plan->graph->node_count - 1;
     node->on_gpu = on_gpu;
+    node->traits = op->traits;
     node->output_count = 1;
     node->inputs[0].value = *value;
     plan->values[*value].uses++;
@@ -52,6 +54,17 @@ static bool insert(sk_plan *plan, const sk_operator *op, bool on_gpu, int *value
         return false;
     *value = node->first_output;
     return true;
+}
+
+static bool pack(sk_plan *plan, int *value, stoker_error *error) {
+    return plan->values[*value].storage == SK_IN_BATCH_BUFFER ||
+           insert(plan, &sk_op_pack, plan->values[*value].on_gpu, value, error);
+}
+
+static bool move(sk_plan *plan, int *value, stoker_error *error) {
+    if (!plan->values[*value].on_gpu)
+        return insert(plan, &sk_op_to_gpu, true, value, error);
+    return pack(plan, value, error) && insert(plan, &sk_op_to_cpu, true, value, error);
 }
 
 typedef enum whereabouts {
@@ -68,8 +81,7 @@ static bool connect(sk_plan *plan, sk_link *link, whereabouts wanted, stoker_err
     if (wanted != ANYWHERE && plan->values[original].on_gpu != (wanted == ON_GPU)) {
         if (plan->values[original].moved >= 0)
             link->value = plan->values[original].moved;
-        else if (!insert(plan, wanted == ON_GPU ? &sk_op_to_gpu : &sk_op_to_cpu, true, &link->value,
-                         error))
+        else if (!move(plan, &link->value, error))
             return false;
         plan->values[original].moved = link->value;
         plan->values[original].bound_for_gpu |= wanted == ON_GPU;
@@ -95,8 +107,7 @@ static bool connect_node(sk_plan *plan, sk_node *node, stoker_error *error) {
 static bool connect_output(sk_plan *plan, sk_graph_output *output, stoker_error *error) {
     bool on_gpu = output->on_gpu && plan->gpu;
     if (!connect(plan, &output->link, on_gpu ? ON_GPU : ON_HOST, error) ||
-        (plan->values[output->link.value].storage == SK_PER_SAMPLE_EARLY &&
-         !insert(plan, &sk_op_pack, on_gpu, &output->link.value, error)))
+        !pack(plan, &output->link.value, error))
         return false;
     plan->values[output->link.value].is_output = true;
     return true;
@@ -106,9 +117,9 @@ static bool can_extend(const sk_plan *plan, const sk_step *chain, const sk_node 
     const sk_node *last = sk_step_last(chain);
     const sk_value *value = &plan->values[last->first_output];
     if (node->role < SK_VIEWS || (node->traits & SK_WHOLE_BATCH) || !last->role ||
-        last->role == SK_CONVERTS || node->inputs[0].value != last->first_output ||
-        value->uses > 1 || value->is_output || last->output_count > 1 ||
-        chain->length == SK_LONGEST_CHAIN)
+        last->role == SK_CONVERTS || ((last->traits | node->traits) & SK_EARLY) ||
+        node->inputs[0].value != last->first_output || value->uses > 1 || value->is_output ||
+        last->output_count > 1 || chain->length == SK_LONGEST_CHAIN)
         return false;
     for (int i = 0; node->role == SK_RESAMPLES && i < chain->length; i++)
         if (chain->nodes[i]->role == SK_RESAMPLES)
@@ -150,26 +161,42 @@ static void visit_links(sk_plan *plan, sk_step *step, link_visitor *visit) {
 
 static void wait_for_value(sk_plan *plan, sk_step *step, const sk_node *node, sk_value *value,
                            bool is_argument) {
-    bool describes_from_it = is_argument || (node->traits & SK_READS_INPUTS);
+    (void)plan;
+    bool describes_from_it = is_argument || (node->traits & SK_READS_INPUTS) ||
+                             ((node->traits & SK_EARLY) && !(node->traits & SK_SHAPE_ONLY));
     bool waits = (describes_from_it && value->storage != SK_PER_SAMPLE_EARLY) ||
-                 (!is_argument && (node->traits & SK_WHOLE_BATCH)) ||
-                 value->producer->op == &sk_op_to_cpu;
+                 (node->traits & SK_WHOLE_BATCH) || value->producer->op == &sk_op_to_cpu;
     step->segment = SK_MAX(step->segment, value->segment + waits);
-    plan->segment_count = SK_MAX(plan->segment_count, step->segment + 1);
+}
+
+/* An alias needs what it points into to last as long. */
+static void keep(sk_plan *plan, sk_value *value) { // NOLINT(misc-no-recursion)
+    if (value->is_kept)
+        return;
+    value->is_kept = true;
+    if (value->storage == SK_IN_WORKER_SCRATCH)
+        value->storage = SK_IN_BATCH_BUFFER;
+    const sk_node *producer = value->producer;
+    for (size_t i = 0; value->storage == SK_IN_INPUTS && producer->op != &sk_op_to_gpu &&
+                       i < producer->input_count;
+         i++)
+        keep(plan, &plan->values[producer->inputs[i].value]);
 }
 
 static void keep_across_segments(sk_plan *plan, sk_step *step, const sk_node *node, sk_value *value,
                                  bool is_argument) {
-    (void)plan, (void)node, (void)is_argument;
-    if (value->storage == SK_IN_WORKER_SCRATCH && value->segment != step->segment)
-        value->storage = SK_IN_BATCH_BUFFER;
+    if (value->segment != step->segment && (is_argument || !(node->traits & SK_SHAPE_ONLY)))
+        keep(plan, value);
 }
 
 static void divide_into_segments(sk_plan *plan) {
     plan->segment_count = 1;
     for (size_t i = 0; i < plan->step_count; i++) {
         sk_step *step = &plan->steps[i];
+        /* Surveys come between segments. */
+        step->segment = (step->nodes[0]->traits & SK_WHOLE_BATCH) != 0;
         visit_links(plan, step, wait_for_value);
+        plan->segment_count = SK_MAX(plan->segment_count, step->segment + 1);
         visit_links(plan, step, keep_across_segments);
         const sk_node *last = sk_step_last(step);
         for (int output = 0; output < last->output_count; output++) {
@@ -204,6 +231,8 @@ bool sk_plan_make(sk_plan *plan, stoker_graph *graph, const stoker_options *opti
     plan->memory.budget = sk_budget_create(limit, error);
     if (!plan->memory.budget || !sk_switches_read(&plan->switches, error) ||
         !sk_plan_place(plan, error))
+        return false;
+    if (!sk_plan_hasten(plan, error))
         return false;
     size_t own_nodes = graph->node_count;
     for (size_t i = 0; i < own_nodes; i++)

@@ -15,6 +15,7 @@ typedef enum sk_storage {
     SK_IN_BATCH_BUFFER, /* back to back */
     SK_PER_SAMPLE_EARLY,
     SK_IN_WORKER_SCRATCH, /* made and used up while the sample is in cache */
+    SK_IN_INPUTS,         /* an alias */
     SK_FUSED_AWAY,
 } sk_storage;
 
@@ -25,6 +26,7 @@ typedef struct sk_value {
     sk_storage storage;
     bool bound_for_gpu; /* an early value that had best be made in pinned memory */
     bool is_output;
+    bool is_kept; /* for a later segment */
     int uses;
     int moved; /* the value that carries it to the other device, or -1 */
     int segment;
@@ -67,6 +69,9 @@ void sk_plan_trim(sk_plan *plan);
 
 /* Puts each node on its device and has it prepare itself. The first part of sk_plan_make. */
 bool sk_plan_place(sk_plan *plan, stoker_error *error);
+
+/* Makes early whatever can be and is needed to describe other nodes, which spares segments. */
+bool sk_plan_hasten(sk_plan *plan, stoker_error *error);
 
 /* For the caller to free; NULL if memory ran out. */
 char *sk_plan_explain(const sk_plan *plan);

@@ -5,5 +5,5 @@
 
 extern const sk_operator sk_op_to_gpu, sk_op_to_cpu;
 
-/* Packs an early value, whose samples lie apart, into a batch buffer. */
+/* Packs a value whose samples lie apart into a batch buffer. */
 extern const sk_operator sk_op_pack;

@@ -103,7 +103,8 @@ void sk_setting_free(sk_setting *setting) {
 bool sk_argument_check_sample(const sk_argument *argument, const sk_tensor *value,
                               stoker_error *error) {
     int64_t count = sk_volume(value->shape, value->ndim);
-    if (!check_count(argument, count, error))
+    if (!check_count(argument, sk_is_per_frame(argument, value) ? count / value->shape[0] : count,
+                     error))
         return false;
     for (int64_t i = 0; i < count; i++)
         if (!check_number(argument, sk_load_double(value->data, value->dtype, i), error))

@@ -19,7 +19,8 @@ enum {
     SK_LIST = 1,
     SK_PER_SAMPLE = 2, /* may come from another node */
     SK_REQUIRED = 4,
-    SK_UNBOUNDED = 8, /* may be infinite or NaN */
+    SK_UNBOUNDED = 8,  /* may be infinite or NaN */
+    SK_PER_FRAME = 16, /* and then with the layout "F...", have a value for each frame */
 };
 
 /* An argument is known by its address, so each is declared once and shared by reference. */
@@ -64,6 +65,10 @@ bool sk_setting_set_numbers(sk_setting *setting, const double *values, size_t co
 bool sk_setting_set_strings(sk_setting *setting, const char *const *values, size_t count,
                             stoker_error *error);
 void sk_setting_free(sk_setting *setting);
+
+static inline bool sk_is_per_frame(const sk_argument *argument, const sk_tensor *value) {
+    return (argument->flags & SK_PER_FRAME) && value->layout[0] == 'F';
+}
 
 /* Checks one sample's value of a per-sample argument. */
 bool sk_argument_check_sample(const sk_argument *argument, const sk_tensor *value,

@@ -54,8 +54,25 @@ sk_numbers sk_list(const sk_call *call, const sk_argument *argument) {
     if (!setting || !setting->per_sample)
         return sk_fixed_list(call->node, argument);
     const sk_tensor *value = &call->values[setting->link.value][call->sample];
-    return (sk_numbers){value->data, value->dtype, sk_volume(value->shape, value->ndim),
-                        argument->kind == SK_FLOAT};
+    sk_numbers numbers = {value->data, value->dtype, sk_volume(value->shape, value->ndim),
+                          argument->kind == SK_FLOAT};
+    if (sk_is_per_frame(argument, value)) {
+        int64_t frame = value->shape[0] > 1 ? call->frame : 0;
+        numbers.count = sk_volume(value->shape + 1, value->ndim - 1);
+        numbers.data =
+            (const char *)value->data + frame * numbers.count * sk_dtype_size(value->dtype);
+    }
+    return numbers;
+}
+
+bool sk_varies_by_frame(const sk_call *call) {
+    for (size_t i = 0; i < call->node->setting_count; i++) {
+        const sk_setting *setting = &call->node->settings[i];
+        if (setting->per_sample &&
+            sk_is_per_frame(setting->argument, &call->values[setting->link.value][call->sample]))
+            return true;
+    }
+    return false;
 }
 
 double sk_number(const sk_call *call, const sk_argument *argument) {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "graph/operator.h"
+#include "kernels/routine.h"
 
 static inline const sk_tensor *sk_input_of(const sk_call *call, int index, int sample) {
     return &call->values[call->node->inputs[index].value][sample];
@@ -21,6 +22,26 @@ static inline sk_tensor *sk_output(const sk_call *call, int index) {
 
 /* States an early output as a list of `count` values, and returns the memory for them. */
 void *sk_output_list(const sk_call *call, int index, stoker_dtype dtype, int64_t count);
+
+/* ---- For `run`, on the node's device. On the GPU the work is only queued; a sample's jobs run in
+ * order, and the samples' jobs for one kernel share a launch. ---- */
+
+bool sk_call_routine(const sk_call *call, const sk_routine *routine, const void *job);
+bool sk_call_copy(const sk_call *call, void *to, const void *from, size_t bytes);
+
+/* For a node on the GPU whose kernels have no twin on the host. */
+bool sk_call_launch(const sk_call *call, const sk_kernel *kernel, const void *job);
+
+/* Working memory, which only routines may touch. NULL if it ran out. */
+void *sk_call_scratch(const sk_call *call, size_t bytes);
+
+/* The address at which routines see a table in host memory. NULL if memory ran out. */
+const void *sk_call_share(const sk_call *call, const void *host, size_t bytes);
+
+/* ---- Arguments ---- */
+
+/* Whether an argument has a value for each frame, which `call->frame` then chooses among. */
+bool sk_varies_by_frame(const sk_call *call);
 
 /* This sample's random numbers; see base/random.h. */
 uint64_t sk_call_stream(const sk_call *call);

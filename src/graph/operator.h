@@ -5,12 +5,15 @@
  *     begin      once, in the order of the batches
  *     survey     once, when the inputs of the whole batch are there
  *     describe   for each sample: states the outputs' shapes and types
- *     run        for each sample, once the outputs have memory: does the work, on the CPU;
- *                for a node on the GPU, stages what `launch` will need
- *     launch     once, for a node on the GPU: records its kernels
+ *     run        for each sample, once the outputs have memory: does the work, with the functions
+ *                of graph/call.h that serve both devices
+ *     launch     once, for a node on the GPU: records what concerns the whole batch
  *
  * An operator that can be said as a recipe has `compose` in place of the last three. It then runs
  * on both devices, and fuses with its neighbours.
+ *
+ * Within a branch of a condition, `describe` and `run` see only the samples that took it; `survey`
+ * and `launch` must pass over those that are absent.
  *
  * Hooks for samples run in several threads and for several batches at once, so they only read the
  * node's state. They may be called again for a sample if memory ran short. Their errors need not
@@ -40,6 +43,8 @@ enum {
     SK_SHAPE_ONLY = 4,   /* the inputs' contents are never needed */
     SK_WHOLE_BATCH = 8,  /* has `survey` */
     SK_RANDOM = 16,      /* draws from sk_call_stream, and has the argument sk_seed */
+    SK_ALIASES = 32,     /* the outputs get no memory; `run` points them into the inputs' */
+    SK_MERGES = 64,      /* runs even though the sample is absent from some inputs */
 };
 
 /* A recipe operator's part in a chain. One chain is: [decode] views [resample] views [convert]. */
@@ -57,6 +62,13 @@ typedef struct sk_setup {
     sk_warnings *warnings;
 } sk_setup;
 
+/* A job that waits for the batch's launch. */
+typedef struct sk_job {
+    struct sk_job *next;
+    const sk_kernel *kernel;
+    char bytes[];
+} sk_job;
+
 typedef struct sk_call {
     sk_node *node;
     sk_tensor *const *values; /* by value number, then by sample */
@@ -69,7 +81,10 @@ typedef struct sk_call {
     sk_arena *memory;   /* lasts while the sample is under way; not for `begin` */
     sk_arena *outputs;  /* the same, for early outputs; pinned if they are bound for the GPU */
     sk_arena *scratch;  /* for `run`; lasts until the sample is through the segment */
+    int64_t frame;      /* the operator's to set; see sk_varies_by_frame */
+    const sk_kernels *kernels;
     sk_commands *commands;
+    sk_job **jobs;
     sk_buffer **held; /* `begin` may leave a reference here, which is released with the batch */
     sk_warnings *warnings;
     stoker_error *error;

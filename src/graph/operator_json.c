@@ -46,6 +46,7 @@ static void add_argument(sk_text *text, const sk_argument *argument) {
     add_words(text, "options", argument->options, NULL);
     add_flag(text, "list", argument->flags & SK_LIST);
     add_flag(text, "per_sample", argument->flags & SK_PER_SAMPLE);
+    add_flag(text, "per_frame", argument->flags & SK_PER_FRAME);
     add_flag(text, "required", argument->flags & SK_REQUIRED);
     sk_text_add(text, "\"default\":[");
     for (size_t i = 0; i < argument->default_count; i++) {

@@ -2,12 +2,11 @@
 
 #include "kernels/axis_pass.h"
 #include "kernels/jpeg_job.h"
-#include "kernels/random_fill.h"
 #include "kernels/remap.h"
 
 /* The build makes one of these from each file in kernels/cuda. */
-extern const char sk_ptx_remap[], sk_ptx_axis_pass[], sk_ptx_random[], sk_ptx_resample[],
-    sk_ptx_jpeg_unstuff[], sk_ptx_jpeg_parse[], sk_ptx_jpeg_pixels[];
+extern const char sk_ptx_remap[], sk_ptx_axis_pass[], sk_ptx_resample[], sk_ptx_jpeg_unstuff[],
+    sk_ptx_jpeg_parse[], sk_ptx_jpeg_pixels[];
 
 static int64_t remap_blocks(const void *pointer) {
     const sk_remap *job = pointer;
@@ -27,10 +26,6 @@ static int64_t axis_pass_blocks(const void *pointer) {
     return SK_DIV_UP(job->outer * job->axis.out_count * job->inner, SK_AXIS_PASS_BLOCK_ELEMENTS);
 }
 
-static int64_t random_fill_blocks(const void *job) {
-    return SK_DIV_UP(((const sk_random_fill *)job)->count, SK_RANDOM_BLOCK_ELEMENTS);
-}
-
 const sk_kernel sk_gpu_remap = {sk_ptx_remap, "remap", sizeof(sk_remap), remap_blocks};
 const sk_kernel sk_gpu_pixel_copy = {sk_ptx_remap, "pixel_copy", sizeof(sk_pixel_copy),
                                      pixel_copy_blocks};
@@ -38,8 +33,6 @@ const sk_kernel sk_gpu_byte_copy = {sk_ptx_remap, "byte_copy", sizeof(sk_byte_co
                                     byte_copy_blocks};
 const sk_kernel sk_gpu_axis_pass = {sk_ptx_axis_pass, "axis_pass", sizeof(sk_axis_pass),
                                     axis_pass_blocks};
-const sk_kernel sk_gpu_random_fill = {sk_ptx_random, "random_fill", sizeof(sk_random_fill),
-                                      random_fill_blocks};
 
 int sk_gpu_resample_tile_width(const sk_image_resample *job) {
     const sk_axis *axis = &job->x.axis;

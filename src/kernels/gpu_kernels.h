@@ -5,8 +5,7 @@
 #include "kernels/resample.h"
 
 /* Each takes jobs of the type that its name suggests. */
-extern const sk_kernel sk_gpu_remap, sk_gpu_pixel_copy, sk_gpu_byte_copy, sk_gpu_axis_pass,
-    sk_gpu_random_fill;
+extern const sk_kernel sk_gpu_remap, sk_gpu_pixel_copy, sk_gpu_byte_copy, sk_gpu_axis_pass;
 
 /* To be launched in this order, on sk_image_resample jobs. */
 extern const sk_kernel sk_gpu_resample_weights, sk_gpu_resample;

@@ -21,9 +21,11 @@ typedef struct sk_random_fill {
     int choice_count;
 } sk_random_fill;
 
-#define SK_RANDOM_BLOCK_ELEMENTS 2048
+SK_INLINE int64_t sk_random_fill_items(const sk_random_fill *job) {
+    return job->count;
+}
 
-SK_INLINE void sk_random_fill_element(const sk_random_fill *job, int64_t i) {
+SK_INLINE void sk_random_fill_item(const sk_random_fill *job, int64_t i) {
     double unit = sk_random_unit(job->stream, (uint64_t)i), value;
     if (job->distribution == SK_BERNOULLI) {
         value = unit < job->low;

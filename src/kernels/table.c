@@ -79,6 +79,7 @@ bool sk_kernels_choose(sk_kernels *kernels, const char *name, stoker_error *erro
     for (int i = 0; sk_kernels_available(i); i++) {
         tiers[i].install(kernels);
         kernels->name = tiers[i].name;
+        kernels->has_vectors = i > 0;
         if (name && strcmp(name, tiers[i].name) == 0)
             return true;
     }

@@ -8,6 +8,7 @@
 
 typedef struct sk_kernels {
     const char *name;
+    bool has_vectors;
     sk_huffman_skip_kernel *huffman_skip;
     sk_huffman_read_kernel *huffman_read;
     sk_idct_kernel *idct;

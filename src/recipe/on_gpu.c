@@ -151,7 +151,7 @@ static bool launch_group(const sk_staged *samples, int count, size_t scratch_byt
     if (!space.next)
         return false;
     for (int i = 0; i < count; i++)
-        if (!add_sample(&self, &samples[i], &space, rejected + i))
+        if (samples[i].recipe && !add_sample(&self, &samples[i], &space, rejected + i))
             return false;
     return launch_lists(&self);
 }
@@ -175,9 +175,12 @@ bool sk_recipes_launch(sk_staged *samples, int count, sk_commands *commands, sto
                           error))
             return false;
     }
-    for (int i = 0; i < count; i++)
+    bool decodes = false;
+    for (int i = 0; i < count; i++) {
         samples[i].rejected = verdicts + i;
-    return !samples[0].recipe->image ||
+        decodes |= samples[i].file != NULL;
+    }
+    return !decodes ||
            sk_commands_download(commands, verdicts, device_verdicts, verdict_bytes, error);
 }
 

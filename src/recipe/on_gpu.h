@@ -4,7 +4,7 @@
 #include "device/commands.h"
 #include "recipe/recipe.h"
 
-/* One sample's way to the GPU. Zero it before its first staging. */
+/* One sample's way to the GPU. Zero it before its first staging; unstaged, it is left out. */
 typedef struct sk_staged {
     const sk_recipe *recipe;
     void *out;

@@ -42,7 +42,7 @@ static const struct {
     size_t offset;
 } ENTRIES[] = {KERNELS(ENTRY) ENTRY(idct, )};
 
-_Static_assert(sizeof(sk_kernels) == (KERNEL_COUNT + 1) * sizeof(void *), "a kernel is not listed");
+_Static_assert(sizeof(sk_kernels) == (KERNEL_COUNT + 2) * sizeof(void *), "a kernel is not listed");
 
 static sk_kernels timed;
 static double seconds[KERNEL_COUNT];

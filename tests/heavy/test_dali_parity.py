@@ -1,5 +1,7 @@
 """Operators under Stoker, on both devices, against real DALI on the CPU."""
 
+import operator
+
 import numpy as np
 import nvidia.dali
 import pytest
@@ -29,9 +31,7 @@ class PerSample(list):
 
 def results(library, name, arguments, inputs, **settings):
     """Runs one operator, with the enumerations in `arguments` turned into the library's own."""
-    operator = library.fn
-    for part in name.split("."):
-        operator = getattr(operator, part)
+    function = operator.attrgetter(name)(library.fn)
     varying = {key: value for key, value in arguments.items() if isinstance(value, PerSample)}
     fixed = {
         key: getattr(library.types, value.name) if hasattr(value, "name") else value
@@ -40,7 +40,7 @@ def results(library, name, arguments, inputs, **settings):
     }
 
     def graph(*nodes):
-        return operator(*nodes[: len(inputs)], **dict(zip(varying, nodes[len(inputs) :])), **fixed)
+        return function(*nodes[: len(inputs)], **dict(zip(varying, nodes[len(inputs) :])), **fixed)
 
     return run_batches(graph, *inputs, *varying.values(), library=library, **settings)
 
@@ -59,12 +59,13 @@ def compare(name, arguments, *inputs, device, layout=None, slack=0):
 
 @pytest.mark.parametrize("name", DECLARATIONS)
 def test_every_argument_of_dali_is_known(name):
-    *folders, leaf = name.split(".")
-    schema = backend.GetSchema("__".join([*folders, leaf.title().replace("_", "")]))
+    schema = backend.GetSchema(operator.attrgetter(name)(nvidia.dali.fn)._schema_name)
     declaration = DECLARATIONS[name]
     declaration.check_names(schema.GetArgumentNames())
     varying = {a["name"] for a in declaration._fields["arguments"] if a["per_sample"]}
     assert {a for a in schema.GetArgumentNames() if schema.IsTensorArgument(a)} <= varying
+    by_frame = {a["name"] for a in declaration._fields["arguments"] if a["per_frame"]}
+    assert {a for a in schema.GetArgumentNames() if schema.ArgSupportsPerFrameInput(a)} <= by_frame
 
 
 def test_decoding_is_equal_to_the_byte(dataset, device):

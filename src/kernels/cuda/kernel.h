@@ -112,6 +112,17 @@ SK_INLINE int sk_find_job(sk_grid grid, uint32_t block) {
         name##_body(&job, block - sk_read32(grid.first_block + index));                            \
     }                                                                                              \
     SK_INLINE void name##_body(const Job *job, uint32_t block)
+
+/* A whole kernel; see SK_ITEM_ROUTINE. */
+#define SK_ITEM_KERNEL(name, Job)                                                                  \
+    SK_KERNEL(name, Job) {                                                                         \
+        int64_t begin = (int64_t)block * SK_BLOCK_ITEMS;                                           \
+        int64_t end = SK_MIN(begin + SK_BLOCK_ITEMS, sk_##name##_items(job));                      \
+        SK_EACH_THREAD (t) {                                                                       \
+            for (int64_t i = begin + t; i < end; i += SK_BLOCK_THREADS)                            \
+                sk_##name##_item(job, i);                                                          \
+        }                                                                                          \
+    }
 // NOLINTEND(bugprone-macro-parentheses)
 
 /* Replaces one value for each thread by the sum of those before it, and returns the total. */

@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "kernels/gpu_kernels.h"
+SK_ITEM_ROUTINE(random_fill, sk_random_fill, random);
 
 const sk_argument sk_generated_shape = {
     "shape", SK_INT, SK_LIST | SK_PER_SAMPLE,
@@ -39,36 +39,13 @@ bool sk_generator_describe(sk_call *call, sk_random_fill job) {
     return true;
 }
 
-static sk_random_fill finished_job(const sk_call *call, int sample, const sk_random_fill *job) {
-    const sk_tensor *output = sk_output_of(call, 0, sample);
-    sk_random_fill finished = *job;
-    finished.out = output->data;
-    finished.count = sk_volume(output->shape, output->ndim);
-    return finished;
-}
-
 bool sk_generator_run(sk_call *call) {
-    sk_random_fill job = finished_job(call, call->sample, call->sample_state);
-    for (int64_t i = 0; !call->node->on_gpu && i < job.count; i++)
-        sk_random_fill_element(&job, i);
-    return true;
-}
-
-bool sk_generator_launch(sk_call *call) {
-    int count = call->end - call->first;
-    sk_random_fill *jobs =
-        sk_arena_take(sk_commands_jobs(call->commands), count * sizeof *jobs, call->error);
-    if (!jobs)
+    const sk_tensor *output = sk_output(call, 0);
+    sk_random_fill job = *(const sk_random_fill *)call->sample_state;
+    job.out = output->data;
+    job.count = sk_volume(output->shape, output->ndim);
+    if (job.distribution == SK_CHOICE &&
+        !(job.choices = sk_call_share(call, job.choices, job.choice_count * sizeof(float))))
         return false;
-    for (int i = 0; i < count; i++) {
-        jobs[i] =
-            finished_job(call, call->first + i, (const sk_random_fill *)call->sample_state + i);
-        if (jobs[i].distribution != SK_CHOICE)
-            continue;
-        jobs[i].choices = sk_commands_share(call->commands, jobs[i].choices,
-                                            jobs[i].choice_count * sizeof(float), call->error);
-        if (!jobs[i].choices)
-            return false;
-    }
-    return sk_commands_launch(call->commands, &sk_gpu_random_fill, jobs, count, call->error);
+    return sk_call_routine(call, &sk_routine_random_fill, &job);
 }

@@ -11,7 +11,7 @@ extern const sk_argument sk_generated_shape, sk_generated_dtype;
 /* An optional input lends its shape. */
 #define SK_GENERATOR_TRAITS                                                                        \
     .devices = SK_ON_BOTH, .max_inputs = 1, .outputs = 1, .traits = SK_RANDOM | SK_SHAPE_ONLY,     \
-    .sample_size = sizeof(sk_random_fill), .run = sk_generator_run, .launch = sk_generator_launch
+    .sample_size = sizeof(sk_random_fill), .run = sk_generator_run
 
 bool sk_generator_prepare(sk_node *node, const sk_setup *setup, stoker_error *error);
 
@@ -19,4 +19,3 @@ bool sk_generator_prepare(sk_node *node, const sk_setup *setup, stoker_error *er
 bool sk_generator_describe(sk_call *call, sk_random_fill job);
 
 bool sk_generator_run(sk_call *call);
-bool sk_generator_launch(sk_call *call);

@@ -22,10 +22,12 @@ static bool survey(sk_call *call) {
     int64_t *largest = sk_arena_take(call->memory, sizeof(int64_t[SK_MAX_DIMS]), call->error);
     if (!largest)
         return false;
-    for (int axis = 0; axis < sk_input_of(call, 0, 0)->ndim; axis++) {
+    /* An absent sample has no axes. */
+    for (int axis = 0; axis < SK_MAX_DIMS; axis++) {
         largest[axis] = 0;
         for (int sample = 0; sample < call->count; sample++)
-            largest[axis] = SK_MAX(largest[axis], sk_input_of(call, 0, sample)->shape[axis]);
+            if (axis < sk_input_of(call, 0, sample)->ndim)
+                largest[axis] = SK_MAX(largest[axis], sk_input_of(call, 0, sample)->shape[axis]);
     }
     *call->batch_state = largest;
     return true;

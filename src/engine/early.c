@@ -1,0 +1,45 @@
+#include <stdlib.h>
+
+#include "engine/plan.h"
+
+enum {
+    POSSIBLE = 1,
+    WANTED = 2,
+};
+
+/* Decoding and resampling are too heavy: early results leave the cache before they are used. */
+static bool can_be_early(const sk_node *node, const uint8_t *marks) {
+    if (node->on_gpu)
+        return false;
+    if (node->traits & SK_EARLY)
+        return true;
+    if (node->role == SK_DECODES || node->role == SK_RESAMPLES)
+        return false;
+    for (size_t i = 0; !(node->traits & SK_SHAPE_ONLY) && i < node->input_count; i++)
+        if (!(marks[node->inputs[i].from.node] & POSSIBLE))
+            return false;
+    return true;
+}
+
+bool sk_plan_hasten(sk_plan *plan, stoker_error *error) {
+    const stoker_graph *graph = plan->graph;
+    uint8_t *marks = sk_allocate(graph->node_count, 1, error);
+    if (!marks)
+        return false;
+    for (size_t n = 0; n < graph->node_count; n++)
+        marks[n] = can_be_early(graph->nodes[n], marks) ? POSSIBLE : 0;
+    for (size_t n = graph->node_count; n-- > 0;) {
+        sk_node *node = graph->nodes[n];
+        if (marks[n] == (POSSIBLE | WANTED))
+            node->traits |= SK_EARLY;
+        bool reads = (node->traits & SK_READS_INPUTS) ||
+                     ((node->traits & SK_EARLY) && !(node->traits & SK_SHAPE_ONLY));
+        for (size_t i = 0; reads && i < node->input_count; i++)
+            marks[node->inputs[i].from.node] |= WANTED;
+        for (size_t i = 0; i < node->setting_count; i++)
+            if (node->settings[i].per_sample)
+                marks[node->settings[i].link.from.node] |= WANTED;
+    }
+    free(marks);
+    return true;
+}

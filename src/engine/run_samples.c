@@ -1,0 +1,198 @@
+/* Taking one sample through the steps of a segment. */
+#include <inttypes.h>
+
+#include "engine/run_state.h"
+#include "recipe/on_cpu.h"
+
+#define BEYOND_CACHE ((size_t)16 << 20)
+#define LIGHT_BYTES 256
+#define LIGHT_STEPS 12
+
+bool sk_run_survey(sk_run *run, int segment, stoker_error *error) {
+    FOR_STEPS (step, run->plan, segment) {
+        sk_call call = sk_run_call(run, step->nodes[0], 0, NULL, error);
+        if (call.node->op->survey && !call.node->op->survey(&call))
+            return sk_blame_node(call.node, error);
+    }
+    return true;
+}
+
+static bool check_frames(const sk_call *call, const sk_argument *argument, const sk_tensor *value) {
+    if (!sk_is_per_frame(argument, value))
+        return true;
+    /* Without an input, the arguments say how many frames there are. */
+    const sk_tensor *input = call->node->input_count ? sk_input(call, 0) : value;
+    int axis = sk_layout_axis(input->layout, 'F');
+    if (axis < 0)
+        return sk_misuse(
+            call->error,
+            "argument '%s' is given for each frame, but the input's layout '%s' has no frames",
+            argument->name, input->layout);
+    return (value->shape[0] && (value->shape[0] == 1 || value->shape[0] == input->shape[axis])) ||
+           sk_misuse(call->error,
+                     "argument '%s' has %" PRId64 " frames, but the input has %" PRId64,
+                     argument->name, value->shape[0], input->shape[axis]);
+}
+
+static bool check_per_sample_arguments(const sk_call *call) {
+    for (size_t i = 0; i < call->node->setting_count; i++) {
+        const sk_setting *setting = &call->node->settings[i];
+        if (!setting->per_sample)
+            continue;
+        const sk_tensor *value = &call->values[setting->link.value][call->sample];
+        if (!check_frames(call, setting->argument, value) ||
+            !sk_argument_check_sample(setting->argument, value, call->error))
+            return false;
+    }
+    return true;
+}
+
+static bool finish_early(sk_call *call, sk_recipe *recipe) {
+    const sk_node *node = call->node;
+    for (int i = 0; !(node->traits & SK_ALIASES) && i < node->output_count; i++) {
+        sk_tensor *output = sk_output(call, i);
+        if (!output->data)
+            output->data = sk_arena_take(call->outputs, sk_tensor_bytes(output), call->error);
+        if (!output->data)
+            return false;
+    }
+    if (!recipe)
+        return !node->op->run || node->op->run(call);
+    sk_recipe_narrow(recipe);
+    return sk_recipe_run(recipe, sk_output(call, 0)->data, call->kernels, call->scratch,
+                         call->error);
+}
+
+static bool describe_node(sk_call *call, sk_recipe *recipe) {
+    const sk_node *node = call->node;
+    for (int i = 0; node->input_count && i < node->output_count; i++)
+        sk_output(call, i)->origin = sk_input(call, 0)->origin;
+    if (!check_per_sample_arguments(call) || (node->op->describe && !node->op->describe(call)) ||
+        (recipe && !node->op->compose(call, recipe)))
+        return false;
+    if (recipe)
+        *sk_output(call, 0) = recipe->result;
+    for (int i = 0; i < node->output_count; i++)
+        if (!sk_check_shape(sk_output(call, i)->shape, sk_output(call, i)->ndim, call->error))
+            return false;
+    return !(node->traits & SK_EARLY) || finish_early(call, recipe);
+}
+
+static sk_recipe *recipe_of(const sk_run *run, const sk_step *step, int sample) {
+    sk_recipe *recipes = run->slots[sk_step_last(step)->index].recipes;
+    return recipes ? &recipes[sample] : NULL;
+}
+
+/* Whether the sample took another branch than the one that the node is in. */
+static bool passes_by(const sk_run *run, const sk_node *node, int sample) {
+    for (size_t i = 0; i < node->setting_count; i++)
+        if (node->settings[i].per_sample &&
+            run->values[node->settings[i].link.value][sample].absent)
+            return true;
+    for (size_t i = 0; !(node->traits & SK_MERGES) && i < node->input_count; i++)
+        if (run->values[node->inputs[i].value][sample].absent)
+            return true;
+    return false;
+}
+
+/* Readies the step's outputs for the sample, and returns false if the sample passes it by. */
+static bool enter_step(sk_run *run, const sk_step *step, int sample) {
+    bool absent = false;
+    for (int n = 0; n < step->length; n++) {
+        const sk_node *node = step->nodes[n];
+        absent = passes_by(run, node, sample);
+        for (int i = 0; i < node->output_count; i++)
+            run->values[node->first_output + i][sample] = (sk_tensor){.absent = absent};
+    }
+    sk_node_slot *slot = &run->slots[sk_step_last(step)->index];
+    if (slot->staged)
+        slot->staged[sample] = (sk_staged){0};
+    if (slot->jobs)
+        slot->jobs[sample] = NULL;
+    return !absent;
+}
+
+static bool was_passed_by(const sk_run *run, const sk_step *step, int sample) {
+    const sk_node *last = sk_step_last(step);
+    for (int i = 0; i < last->output_count; i++)
+        if (!run->values[last->first_output + i][sample].absent)
+            return false;
+    return last->output_count > 0;
+}
+
+bool sk_run_describe(sk_run *run, int segment, int sample, sk_arena *scratch, stoker_error *error) {
+    FOR_STEPS (step, run->plan, segment) {
+        if (!enter_step(run, step, sample))
+            continue;
+        sk_recipe *recipe = recipe_of(run, step, sample);
+        if (recipe)
+            sk_recipe_start(recipe, &run->values[step->nodes[0]->inputs[0].value][sample]);
+        for (int i = 0; i < step->length; i++) {
+            sk_call call = sk_run_call(run, step->nodes[i], sample, scratch, error);
+            if (!describe_node(&call, recipe))
+                return sk_blame_sample(run, call.node, sample, error);
+        }
+        if (recipe && !(step->nodes[0]->traits & SK_EARLY))
+            sk_recipe_narrow(recipe);
+    }
+    return true;
+}
+
+static bool work_on_step(sk_run *run, const sk_step *step, int sample, sk_arena *scratch,
+                         stoker_error *error) {
+    sk_call call = sk_run_call(run, sk_step_last(step), sample, scratch, error);
+    const sk_node *node = call.node;
+    for (int i = 0; i < node->output_count; i++) {
+        sk_tensor *output = sk_output(&call, i);
+        if (run->plan->values[node->first_output + i].storage == SK_IN_WORKER_SCRATCH &&
+            !(output->data = sk_arena_take(scratch, sk_tensor_bytes(output), error)))
+            return false;
+    }
+    if (call.jobs)
+        *call.jobs = NULL;
+    sk_recipe *recipe = recipe_of(run, step, sample);
+    if (!recipe)
+        return !node->op->run || node->op->run(&call);
+    /* The source may have had no memory yet when the recipe was composed. */
+    if (!recipe->image)
+        recipe->source.data = run->values[step->nodes[0]->inputs[0].value][sample].data;
+    void *out = sk_output(&call, 0)->data;
+    if (node->on_gpu)
+        return sk_recipe_stage(&run->slots[node->index].staged[sample], recipe, out, run->commands,
+                               &run->plan->switches.kernels, scratch, error);
+    const sk_buffer *buffer = run->buffers[node->first_output];
+    recipe->conversion.bypasses_cache = buffer && sk_buffer_capacity(buffer) >= BEYOND_CACHE;
+    return sk_recipe_run(recipe, out, &run->plan->switches.kernels, scratch, error);
+}
+
+bool sk_run_work(sk_run *run, int segment, int sample, sk_arena *scratch, stoker_error *error) {
+    FOR_STEPS (step, run->plan, segment) {
+        if (!(step->nodes[0]->traits & SK_EARLY) && !was_passed_by(run, step, sample) &&
+            !work_on_step(run, step, sample, scratch, error))
+            return sk_blame_sample(run, step->nodes[0], sample, error);
+    }
+    return true;
+}
+
+static bool is_light(const sk_run *run, const sk_step *step, int sample) {
+    const sk_node *last = sk_step_last(step);
+    const sk_recipe *recipe = recipe_of(run, step, sample);
+    if (was_passed_by(run, step, sample))
+        return true;
+    if (recipe && recipe->image)
+        return last->on_gpu && recipe->image->baseline;
+    return (last->traits & SK_EARLY) || (recipe && last->on_gpu) ||
+           (!(recipe && recipe->resampling.count) &&
+            sk_tensor_bytes(&run->values[last->first_output][sample]) <= LIGHT_BYTES);
+}
+
+bool sk_run_has_light_work(const sk_run *run, int segment) {
+    if (run->plan->step_count > LIGHT_STEPS)
+        return false;
+    FOR_STEPS (step, run->plan, segment) {
+        for (int sample = run->first; sample < run->end; sample++)
+            if (!is_light(run, step, sample))
+                return false;
+    }
+    return true;
+}

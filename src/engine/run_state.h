@@ -1,0 +1,40 @@
+/* What the files that make up a run share. */
+#pragma once
+
+#include "engine/run.h"
+#include "graph/call.h"
+#include "recipe/on_gpu.h"
+
+typedef struct sk_node_slot {
+    void *batch_state;
+    char *sample_states;
+    sk_buffer *held;
+    sk_recipe *recipes; /* for the last node of a recipe's chain */
+    sk_staged *staged;  /* the same, on the GPU */
+    sk_job **jobs;      /* for any other node on the GPU, each sample's */
+} sk_node_slot;
+
+struct sk_run {
+    sk_plan *plan;
+    sk_arena ledger; /* for the whole batch */
+    sk_arena memory; /* for the piece */
+    sk_commands *commands;
+    int count, first, end;
+    uint64_t position;
+    sk_node_slot *slots; /* by node */
+    sk_tensor **values;  /* by value, then by sample */
+    sk_buffer **buffers; /* by value */
+};
+
+// NOLINTBEGIN(bugprone-macro-parentheses): `step` is being declared
+#define FOR_STEPS(step, plan, wanted_segment)                                                      \
+    for (const sk_step *step = (plan)->steps; (step) < (plan)->steps + (plan)->step_count;         \
+         (step)++)                                                                                 \
+        if ((step)->segment == (wanted_segment))
+// NOLINTEND(bugprone-macro-parentheses)
+
+sk_call sk_run_call(sk_run *run, sk_node *node, int sample, sk_arena *scratch, stoker_error *error);
+
+/* These put the node's name, or also the sample's file, before the message, and return false. */
+bool sk_blame_node(const sk_node *node, stoker_error *error);
+bool sk_blame_sample(const sk_run *run, const sk_node *node, int sample, stoker_error *error);

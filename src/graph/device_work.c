@@ -1,0 +1,42 @@
+/* An operator's `run`, on whichever device its node is. */
+#include <string.h>
+
+#include "graph/call.h"
+#include "kernels/gpu_kernels.h"
+
+bool sk_call_routine(const sk_call *call, const sk_routine *routine, const void *job) {
+    if (call->node->on_gpu)
+        return sk_call_launch(call, &routine->gpu, job);
+    (call->kernels->has_vectors ? routine->vector : routine->plain)(job);
+    return true;
+}
+
+bool sk_call_launch(const sk_call *call, const sk_kernel *kernel, const void *job) {
+    sk_job *added = sk_arena_take(call->memory, sizeof *added + kernel->job_size, call->error);
+    if (!added)
+        return false;
+    *added = (sk_job){.kernel = kernel};
+    memcpy(added->bytes, job, kernel->job_size);
+    sk_job **link = call->jobs;
+    while (*link)
+        link = &(*link)->next;
+    *link = added;
+    return true;
+}
+
+void *sk_call_scratch(const sk_call *call, size_t bytes) {
+    sk_arena *arena = call->node->on_gpu ? sk_commands_workspace(call->commands) : call->scratch;
+    return sk_arena_take(arena, bytes, call->error);
+}
+
+const void *sk_call_share(const sk_call *call, const void *host, size_t bytes) {
+    return call->node->on_gpu ? sk_commands_share(call->commands, host, bytes, call->error) : host;
+}
+
+bool sk_call_copy(const sk_call *call, void *to, const void *from, size_t bytes) {
+    if (call->node->on_gpu)
+        return sk_call_launch(call, &sk_gpu_byte_copy, &(sk_byte_copy){from, to, (int64_t)bytes});
+    if (bytes)
+        memcpy(to, from, bytes);
+    return true;
+}

@@ -1,0 +1,109 @@
+"""Graphs with inputs, on which every way of running Stoker must agree, and DALI with them.
+
+Each module of this package registers its cases with `case`. They need only NumPy, so that they also
+run where DALI is all there is.
+"""
+
+import importlib
+import pkgutil
+import zlib
+from types import SimpleNamespace
+
+import numpy as np
+
+CASES = {}
+
+
+def case(name, graph, *inputs, layout=None, atol=0, rtol=0, outliers=0, dali="cpu", moved=1):
+    """Registers `graph(d, *nodes)`. `d` has the library's fn, ops, types and math, and the `device`.
+
+    inputs: lists of arrays, or functions that return them; without any, a batch has 3 samples.
+    layout: of the first input, or a tuple with one for each of the first few.
+    moved: how many of the first inputs go to the device.
+    atol, rtol: how far DALI may be off. `outliers` is the share of values that may be off by more.
+    dali: where DALI can run it: "cpu", "gpu", or None, as for random numbers.
+    """
+    assert name not in CASES, name
+    layouts = layout if isinstance(layout, tuple) else (layout,)
+    CASES[name] = SimpleNamespace(
+        graph=graph,
+        inputs=inputs,
+        layouts=layouts + (None,) * len(inputs),
+        atol=atol,
+        rtol=rtol,
+        outliers=outliers,
+        dali=dali,
+        moved=moved,
+    )
+
+
+def tensors(*shapes, dtype=np.uint8, low=None, high=None):
+    """One sample of noise for each shape: over an integer type's range, or from -100 to 100."""
+    random = np.random.default_rng(zlib.crc32(repr((shapes, np.dtype(dtype).name, low)).encode()))
+    if np.dtype(dtype) == bool:
+        return [np.array(random.random(shape) < 0.5) for shape in shapes]
+    if np.dtype(dtype).kind == "f":
+        ends = (-100 if low is None else low, 100 if high is None else high)
+        return [np.array(random.uniform(*ends, shape), dtype) for shape in shapes]
+    limits = np.iinfo(dtype)
+    ends = (limits.min if low is None else low, limits.max if high is None else high)
+    return [np.array(random.integers(*ends, shape, dtype, endpoint=True)) for shape in shapes]
+
+
+def images(channels=3, dtype=np.uint8, lead=()):
+    """Three HWC samples of odd sizes with values from 0 to 255. `lead` adds frames or depth."""
+    shapes = [(*lead, *size, channels) for size in ((37, 53), (64, 32), (5, 131))]
+    return tensors(*shapes, dtype=dtype, low=0, high=255)
+
+
+def run_case(name, library, device):
+    """The layout and the samples of each output."""
+    own = CASES[name]
+    batches = [given() if callable(given) else given for given in own.inputs]
+    spaces = {space: getattr(library, space, None) for space in ("fn", "ops", "types", "math")}
+    pipe = library.Pipeline(
+        len(batches[0]) if batches else 3,
+        2,
+        0 if device == "gpu" else None,
+        seed=1,
+        prefetch_queue_depth=1,
+        exec_dynamic=True,
+    )
+    with pipe:
+        nodes = [
+            library.fn.external_source([[np.array(s) for s in batch]], cycle=True, layout=layout)
+            for batch, layout in zip(batches, own.layouts)
+        ]
+        nodes = [n.gpu() if device == "gpu" and i < own.moved else n for i, n in enumerate(nodes)]
+        outputs = own.graph(SimpleNamespace(library=library, device=device, **spaces), *nodes)
+        pipe.set_outputs(*(outputs if isinstance(outputs, (list, tuple)) else [outputs]))
+    on_host = [batch.as_cpu() for batch in pipe.run()]
+    return [(b.layout(), [np.array(b[i]) for i in range(len(b))]) for b in on_host]
+
+
+def assert_agree(found, expected, atol=0, rtol=0, outliers=0):
+    assert [layout for layout, _ in found] == [layout for layout, _ in expected]
+    for output, ((_, ours), (_, theirs)) in enumerate(zip(found, expected)):
+        assert [(a.shape, a.dtype) for a in ours] == [(b.shape, b.dtype) for b in theirs]
+        a, b = (np.concatenate([sample.ravel() for sample in side]) for side in (ours, theirs))
+        with np.errstate(all="ignore"):
+            close = (a == b) | ((a != a) & (b != b))
+            if atol or rtol:
+                close |= np.abs(np.float64(a) - np.float64(b)) <= atol + rtol * np.abs(
+                    np.float64(b)
+                )
+        assert np.count_nonzero(~close) <= outliers * a.size, (
+            f"output {output}: {np.count_nonzero(~close)} of {a.size} differ, first at "
+            f"{np.flatnonzero(~close)[:4]}: {a[~close][:4]} for {b[~close][:4]}"
+        )
+
+
+def assert_like_dali(name, stoker, dali):
+    own = CASES[name]
+    found, expected = run_case(name, stoker, "cpu"), run_case(name, dali, own.dali)
+    assert_agree(found, expected, own.atol, own.rtol, own.outliers)
+
+
+for module in pkgutil.iter_modules(__path__):
+    if module.name != "__main__":
+        importlib.import_module(f"{__name__}.{module.name}")

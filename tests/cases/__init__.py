@@ -15,7 +15,9 @@ CASES = {}
 
 
 def case(name, graph, *inputs, layout=None, atol=0, rtol=0, outliers=0, dali="cpu", moved=1):
-    """Registers `graph(d, *nodes)`. `d` has the library's fn, ops, types and math, and the `device`.
+    """Registers `graph(d, *nodes)`.
+
+    `d` has `device`, `library`, and its fn, ops, types and math.
 
     inputs: lists of arrays, or functions that return them; without any, a batch has 3 samples.
     layout: of the first input, or a tuple with one for each of the first few.

@@ -5,6 +5,8 @@ import json
 import textwrap
 from typing import Any, Dict, Iterable
 
+import numpy as np
+
 from . import _native, types
 
 _ENUMS = {"dtype": types.DALIDataType, "interp": types.DALIInterpType, "color": types.DALIImageType}
@@ -31,7 +33,15 @@ class Declaration:
         }
 
     def output_count(self, arguments: Dict[str, Any]) -> int:
-        return int(self._fields["outputs"]) + bool(arguments.get(self._fields["extra_output"]))
+        count = int(self._fields["outputs"]) + bool(arguments.get(self._fields["extra_output"]))
+        for argument in self._fields["arguments"]:
+            if argument["name"] == self._fields["outputs_from"]:
+                value = arguments.get(argument["name"], argument["default"])
+                values = np.ravel(value)
+                if values.dtype == object and not argument["list"]:
+                    raise TypeError(f"{self.name}: argument '{argument['name']}' must be a number")
+                count += len(values) if argument["list"] else int(values.sum())
+        return count
 
     def check_names(self, names: Iterable[str]) -> None:
         known = [*self.kinds, *self.hints, "device", "name"]

@@ -67,12 +67,23 @@ static bool check_node(const sk_node *node, stoker_error *error) {
     return true;
 }
 
+static bool count_outputs(sk_node *node, stoker_error *error) {
+    const sk_argument *from = node->op->outputs_from;
+    double count = !from                   ? 0
+                   : from->flags & SK_LIST ? (double)sk_fixed_list(node, from).count
+                                           : sk_fixed(node, from);
+    if (count < 0 || count > SK_MAX_OUTPUTS)
+        return sk_misuse(error, "argument '%s' asks for %g outputs, but there can be 0 to %d",
+                         from->name, count, SK_MAX_OUTPUTS);
+    node->output_count = node->op->outputs + (int)count + sk_has_extra_output(node);
+    return true;
+}
+
 static bool prepare_node(sk_plan *plan, sk_node *node, stoker_error *error) {
     const sk_operator *op = node->op;
     node->on_gpu = plan->gpu && node->device != STOKER_CPU;
     node->traits = op->traits;
     node->role = op->role;
-    node->output_count = op->outputs + (op->extra_output && sk_fixed(node, op->extra_output));
     node->state = sk_allocate(1, op->state_size, error);
     sk_setup setup = {plan->options.batch_size, &plan->memory, &plan->warnings};
     return node->state && (!op->prepare || op->prepare(node, &setup, error));
@@ -91,7 +102,8 @@ bool sk_plan_place(sk_plan *plan, stoker_error *error) {
             uint64_t derived = sk_random_stream((uint64_t)plan->options.seed, random_nodes++);
             node->key = seed >= 0 ? (uint64_t)seed : derived;
         }
-        if (!check_node(node, error) || !prepare_node(plan, node, error)) {
+        if (!check_node(node, error) || !count_outputs(node, error) ||
+            !prepare_node(plan, node, error)) {
             sk_node_blame(node, error);
             return false;
         }

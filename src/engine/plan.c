@@ -5,6 +5,7 @@
 
 #include "base/limits.h"
 #include "engine/transfers.h"
+#include "graph/call.h"
 
 enum {
     /* Enough for a deep prefetch queue; what the program hoards beyond that is freed on return. */
@@ -17,7 +18,7 @@ static bool add_values(sk_plan *plan, sk_node *node, stoker_error *error) {
         return false;
     node->first_output = (int)plan->value_count;
     for (int i = 0; i < node->output_count; i++) {
-        bool extra = i >= node->op->outputs;
+        bool extra = i == node->output_count - 1 && sk_has_extra_output(node);
         plan->values[plan->value_count++] = (sk_value){
             .producer = node,
             .on_gpu = node->on_gpu && !extra && node->op != &sk_op_to_cpu,

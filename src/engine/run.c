@@ -79,7 +79,7 @@ size_t sk_run_ledger_bytes(const sk_run *run) {
 sk_call sk_run_call(sk_run *run, sk_node *node, int sample, sk_arena *scratch,
                     stoker_error *error) {
     sk_node_slot *slot = &run->slots[node->index];
-    bool pinned = run->plan->values[node->first_output].bound_for_gpu;
+    bool pinned = node->output_count && run->plan->values[node->first_output].bound_for_gpu;
     return (sk_call){.node = node,
                      .values = run->values,
                      .sample = sample,
@@ -107,7 +107,8 @@ bool sk_blame_node(const sk_node *node, stoker_error *error) {
 }
 
 bool sk_blame_sample(const sk_run *run, const sk_node *node, int sample, stoker_error *error) {
-    sk_origin origin = run->values[node->first_output][sample].origin;
+    sk_origin origin =
+        node->output_count ? run->values[node->first_output][sample].origin : (sk_origin){0};
     if (origin.name)
         sk_prefix_error(error, "'%s%s%s': ", origin.folder ? origin.folder : "",
                         origin.folder ? "/" : "", origin.name);

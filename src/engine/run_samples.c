@@ -182,7 +182,7 @@ static bool is_light(const sk_run *run, const sk_step *step, int sample) {
     if (recipe && recipe->image)
         return last->on_gpu && recipe->image->baseline;
     return (last->traits & SK_EARLY) || (recipe && last->on_gpu) ||
-           (!(recipe && recipe->resampling.count) &&
+           (!(recipe && recipe->resampling.count) && last->output_count &&
             sk_tensor_bytes(&run->values[last->first_output][sample]) <= LIGHT_BYTES);
 }
 

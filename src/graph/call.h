@@ -71,6 +71,11 @@ double sk_number(const sk_call *call, const sk_argument *argument);
 sk_numbers sk_fixed_list(const sk_node *node, const sk_argument *argument);
 double sk_fixed(const sk_node *node, const sk_argument *argument);
 
+/* It is then the last one. */
+static inline bool sk_has_extra_output(const sk_node *node) {
+    return node->op->extra_output && sk_fixed(node, node->op->extra_output);
+}
+
 /* The values as floats, in memory that lasts for the batch; NULL if it ran out. */
 float *sk_float_list(const sk_call *call, const sk_argument *argument, int *count);
 

@@ -96,6 +96,8 @@ typedef struct sk_operator {
     const char *doc;
     unsigned devices;
     int min_inputs, max_inputs, outputs;
+    /* Adds to `outputs` the length of this list, or the value of this integer. */
+    const sk_argument *outputs_from;
     const sk_argument *extra_output; /* a flag that adds one more, which is early and on the host */
     const sk_argument *const *arguments;
     const char *hints; /* DALI's tuning arguments, accepted and without effect */
@@ -122,6 +124,7 @@ typedef struct sk_operator {
 } sk_operator;
 
 #define SK_AWAITING_INPUT (-1)
+#define SK_MAX_OUTPUTS 4096
 
 #define SK_ARGUMENTS(...) ((const sk_argument *const[]){__VA_ARGS__, NULL})
 

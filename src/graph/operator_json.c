@@ -67,6 +67,7 @@ static void add_operator(sk_text *text, const sk_operator *op) {
     add_flag(text, "gpu", op->devices & SK_ON_GPU);
     add_flag(text, "mixed", op->devices & SK_ON_MIXED);
     add_words(text, "hints", op->hints, SK_COMMON_HINTS);
+    add_string(text, "outputs_from", op->outputs_from ? op->outputs_from->name : NULL);
     add_string(text, "extra_output", op->extra_output ? op->extra_output->name : NULL);
     sk_text_add(text, "\"min_inputs\":%d,\"max_inputs\":%d,\"outputs\":%d,\"arguments\":[",
                 op->min_inputs, op->max_inputs, op->outputs);

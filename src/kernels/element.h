@@ -3,18 +3,7 @@
 #pragma once
 
 #include "base/tensor.h"
-
-SK_INLINE uint32_t sk_float_bits(float value) {
-    uint32_t bits;
-    __builtin_memcpy(&bits, &value, sizeof bits);
-    return bits;
-}
-
-SK_INLINE float sk_bits_float(uint32_t bits) {
-    float value;
-    __builtin_memcpy(&value, &bits, sizeof value);
-    return value;
-}
+#include "kernels/math.h"
 
 SK_INLINE float sk_half_to_float(uint16_t half) {
     uint32_t sign = (uint32_t)(half & 0x8000) << 16, magnitude = (uint32_t)(half & 0x7fff) << 13;

@@ -62,7 +62,7 @@ SK_INLINE float sk_tap_weight(const sk_axis *axis, sk_taps taps, int k) {
     case SK_GAUSSIAN: /* cut off at e^-4, from where it falls to 0 within 1/32, as in DALI */
         if (t > 1)
             return t < 1.03125f ? 0.01831564f * (33 - 32 * t) : 0;
-        return sk_exp(-4 * t * t);
+        return sk_exp_near_zero(-4 * t * t);
     default: return 1;
     }
 }

@@ -1,8 +1,33 @@
 /* Elementary functions that give the same bits on every processor. The GPU has no math library,
- * and those of hosts differ in the last place. */
+ * and those of hosts differ in the last place. None has a branch or a table, so loops over them
+ * vectorise. Only the payload of a NaN may differ. */
 #pragma once
 
 #include "base/portable.h"
+
+#define SK_INFINITY __builtin_inff()
+#define SK_NAN __builtin_nanf("")
+
+SK_INLINE uint32_t sk_float_bits(float value) {
+    uint32_t bits;
+    __builtin_memcpy(&bits, &value, sizeof bits);
+    return bits;
+}
+
+SK_INLINE float sk_bits_float(uint32_t bits) {
+    float value;
+    __builtin_memcpy(&value, &bits, sizeof value);
+    return value;
+}
+
+/* `chosen ? a : b` in a form that the compiler cannot turn into a branch. */
+SK_INLINE uint32_t sk_choose_bits(bool chosen, uint32_t a, uint32_t b) {
+    return b ^ ((a ^ b) & (0 - (uint32_t)chosen));
+}
+
+SK_INLINE float sk_choose(bool chosen, float a, float b) {
+    return sk_bits_float(sk_choose_bits(chosen, sk_float_bits(a), sk_float_bits(b)));
+}
 
 SK_INLINE float sk_abs(float x) {
     return __builtin_fabsf(x);
@@ -20,7 +45,7 @@ SK_INLINE int sk_ceil(float x) {
 }
 
 /* e^x for |x| <= 8, within 4e-6 of the value: the Taylor series of e^(x/16), squared four times. */
-SK_INLINE float sk_exp(float x) {
+SK_INLINE float sk_exp_near_zero(float x) {
     float sum = 1;
     SK_UNROLL
     for (int term = 8; term >= 1; term--)
@@ -39,4 +64,92 @@ SK_INLINE float sk_sin_pi(float x) {
     for (int power = 11; power >= 3; power -= 2)
         sum = 1 - sum * square * (1.0f / (float)(power * (power - 1)));
     return whole & 1 ? -angle * sum : angle * sum;
+}
+
+/* Correctly rounded. */
+SK_INLINE float sk_sqrt(float x) {
+#ifdef __CUDA__
+    float root;
+    __asm__("sqrt.rn.f32 %0, %1;" : "=f"(root) : "f"(x));
+    return root;
+#else
+    return __builtin_sqrtf(x);
+#endif
+}
+
+/* ln 2 in two parts, of which the first has exact products with any exponent. */
+#define SK_LN2_HIGH 0.693359375f
+#define SK_LN2_LOW (-2.12194440e-4f)
+
+/* Within 2 ulp: 2^n e^r, with the Taylor series for |r| <= ln(2) / 2. */
+SK_INLINE float sk_exp(float x) {
+    const float rounder = 12582912.0f; /* 1.5 * 2^23: a sum with it has a whole number's bits */
+    x = sk_choose(x > 89, 89, sk_choose(x < -104, -104, x));
+    float shifted = x * 1.44269504f + rounder, n = shifted - rounder;
+    float r = x - n * SK_LN2_HIGH - n * SK_LN2_LOW;
+    float tail = 1.0f / 24 + r * (1.0f / 120 + r * (1.0f / 720 + r * (1.0f / 5040)));
+    float sum = 1 + (r + r * r * (0.5f + r * (1.0f / 6 + r * tail)));
+    /* 2^n goes in two factors, since it may not be a float itself. */
+    uint32_t biased = sk_float_bits(shifted) - sk_float_bits(rounder) + 254, half = biased / 2;
+    return sum * sk_bits_float(half << 23) * sk_bits_float((biased - half) << 23);
+}
+
+/* Within 2 ulp: x = 2^n (1 + f), and ln(1 + f) = 2 atanh(s) with s = f / (2 + f), |s| < 0.172. */
+SK_INLINE float sk_log(float x) {
+    const uint32_t root_half = 0x3f3504f3;
+    bool subnormal = x < 1.17549435e-38f;
+    uint32_t bits = sk_float_bits(sk_choose(subnormal, x * 8388608.0f, x)) - root_half;
+    float n = (float)((int32_t)bits >> 23) - sk_choose(subnormal, 23, 0);
+    float f = sk_bits_float((bits & 0x7fffff) + root_half) - 1, s = f / (2 + f), z = s * s;
+    float tail = z * (2.0f / 3 + z * (2.0f / 5 + z * (2.0f / 7 + z * (2.0f / 9))));
+    float sum = n * SK_LN2_HIGH + (f - (s * (f - tail) - n * SK_LN2_LOW));
+    return sk_choose(x > 0, sk_choose(x < SK_INFINITY, sum, x),
+                     sk_choose(x == 0, -SK_INFINITY, SK_NAN));
+}
+
+/* |x| in quarter turns modulo 4, with 62 bits of fraction, for |x| >= 0.5. Of the bits of 2 / pi,
+ * only 96 matter: earlier ones add whole turns, and later ones too little. */
+SK_INLINE uint64_t sk_quarter_turns(float x) {
+    uint32_t bits = sk_float_bits(x), skipped = (bits >> 23 & 255) - 120, shift = skipped % 32;
+    uint32_t words[8] = {0,          0xa2f9836e, 0x4e441529, 0xfc2757d1,
+                         0xf534ddc0, 0xdb629599, 0x3c439041, 0xfe5163ab};
+    SK_UNROLL
+    for (int i = 0; i < 4; i++)
+        words[i] = sk_choose_bits(skipped >> 7 & 1, words[i + 4], words[i]);
+    SK_UNROLL
+    for (int i = 0; i < 5; i++)
+        words[i] = sk_choose_bits(skipped >> 6 & 1, words[i + 2], words[i]);
+    SK_UNROLL
+    for (int i = 0; i < 4; i++)
+        words[i] = sk_choose_bits(skipped >> 5 & 1, words[i + 1], words[i]);
+    SK_UNROLL
+    for (int i = 0; i < 3; i++)
+        words[i] = words[i] << shift | words[i + 1] >> 1 >> (31 - shift);
+    uint32_t mantissa = (bits & 0x7fffff) | 0x800000, top = mantissa * words[0];
+    return ((uint64_t)top << 32) + (uint64_t)mantissa * words[1] +
+           ((uint64_t)mantissa * words[2] >> 32);
+}
+
+/* sin(|x| + quarters * pi / 2), by the Taylor series about the nearest quarter turn. */
+SK_INLINE float sk_sine_past(float x, uint32_t quarters) {
+    uint64_t turns = sk_quarter_turns(x);
+    float rest = (float)(int32_t)(turns >> 30) + (float)(int32_t)(turns >> 6 & 0xffffff) / 16777216;
+    bool small = sk_abs(x) < 0.75f;
+    float angle = sk_choose(small, sk_abs(x), rest * (1.57079633f / 4294967296.0f));
+    quarters += sk_choose_bits(small, 0, ((uint32_t)(turns >> 32) + (1u << 29)) >> 30);
+    float z = angle * angle;
+    float odd = -1.0f / 6 + z * (1.0f / 120 + z * (-1.0f / 5040 + z * (1.0f / 362880)));
+    float even = 1.0f / 24 + z * (-1.0f / 720 + z * (1.0f / 40320 - z * (1.0f / 3628800)));
+    float value = sk_choose(quarters & 1, 1 - z * (0.5f - z * even), angle + angle * z * odd);
+    value = sk_bits_float(sk_float_bits(value) ^ (quarters & 2) << 30);
+    return sk_choose(sk_abs(x) < SK_INFINITY, value, SK_NAN);
+}
+
+/* Within 4 ulp, however large x is. */
+SK_INLINE float sk_sin(float x) {
+    return sk_sine_past(x, sk_float_bits(x) >> 31 << 1);
+}
+
+SK_INLINE float sk_cos(float x) {
+    return sk_sine_past(x, 1);
 }

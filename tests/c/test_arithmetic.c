@@ -51,9 +51,35 @@ static void elementary_functions_are_as_close_as_they_claim(void **state) {
     (void)state;
     for (int step = -8000; step <= 8000; step++) {
         float x = (float)step / 1000;
-        assert_true(fabs(sk_exp(x) / exp((double)x) - 1) < 4e-6);
+        assert_true(fabs(sk_exp_near_zero(x) / exp((double)x) - 1) < 4e-6);
         assert_true(fabs(sk_sin_pi(x) - sin(M_PI * x)) < 3e-7);
     }
+}
+
+static void assert_within_ulps(float found, double exact, double ulps) {
+    float nearest = (float)exact;
+    double ulp = nextafterf(fabsf(nearest), INFINITY) - fabsf(nearest);
+    if (!(found == nearest || (isnan(found) && isnan(exact)) || fabs(found - exact) <= ulps * ulp))
+        fail_msg("%.9g is not %.9g", found, exact);
+}
+
+static void check_against_libm(float x) {
+    assert_within_ulps(sk_sqrt(x), sqrt((double)x), 0.5);
+    assert_within_ulps(sk_exp(x), exp((double)x), 2);
+    assert_within_ulps(sk_log(x), log((double)x), 2);
+    assert_within_ulps(sk_sin(x), sin((double)x), 4);
+    assert_within_ulps(sk_cos(x), cos((double)x), 4);
+}
+
+static void elementary_functions_hold_over_all_floats(void **state) {
+    (void)state;
+    for (uint64_t bits = 0; bits <= UINT32_MAX; bits += 10007)
+        check_against_libm(sk_bits_float((uint32_t)bits));
+    for (int quarters = 0; quarters < 20000; quarters++)
+        check_against_libm((float)(quarters * M_PI_2));
+    const float edges[] = {-0.0f, 1, INFINITY, -INFINITY, NAN, 88.72f, 88.73f, -103.9f, 1e-45f};
+    for (size_t i = 0; i < SK_COUNT(edges); i++)
+        check_against_libm(edges[i]);
 }
 
 static void weights_add_up_to_one_and_stay_inside(void **state) {
@@ -80,6 +106,7 @@ int main(void) {
         cmocka_unit_test(all_orders_of_four_are_about_as_likely),
         cmocka_unit_test(halves_survive_the_trip_and_ties_go_to_even),
         cmocka_unit_test(elementary_functions_are_as_close_as_they_claim),
+        cmocka_unit_test(elementary_functions_hold_over_all_floats),
         cmocka_unit_test(weights_add_up_to_one_and_stay_inside),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

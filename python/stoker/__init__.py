@@ -1,6 +1,18 @@
 """Stoker: data loading and preprocessing on the CPU and the GPU, with the interface of DALI."""
 
-from . import _native, backend, data_node, external_source, fn, ops, pipeline, tensors, types
+from . import (
+    _native,
+    backend,
+    data_node,
+    external_source,
+    fn,
+    ops,
+    pipeline,
+    tensors,
+    tfrecord,
+    types,
+)
+from . import _tfrecord_reader as _tfrecord_reader
 from ._native import StokerError, StokerWarning
 from .pipeline import Pipeline, pipeline_def
 
@@ -18,5 +30,6 @@ __all__ = [
     "pipeline",
     "pipeline_def",
     "tensors",
+    "tfrecord",
     "types",
 ]

@@ -34,7 +34,8 @@ def _make_class(declaration: _declarations.Declaration) -> type:
 
 
 def _camel_case(name: str) -> str:
-    return name.title().replace("_", "") if name.islower() else name
+    spelt = name.title().replace("_", "") if name.islower() else name
+    return spelt.replace("Tfrecord", "TFRecord").replace("Mxnet", "MXNet")
 
 
 _namespaces.populate(__name__, _camel_case, _make_class)

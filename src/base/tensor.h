@@ -1,17 +1,12 @@
 #pragma once
 
-#include "base/error.h"
+#include "base/origin.h"
 #include "base/portable.h"
 
 #define SK_MAX_DIMS 8
 
 /* Far beyond any memory, and small enough that a batch's total cannot overflow. */
 #define SK_MAX_ELEMENTS ((int64_t)1 << 38)
-
-/* The file that a sample came from: `name` under `folder`. Either may be NULL. */
-typedef struct sk_origin {
-    const char *folder, *name;
-} sk_origin;
 
 /* One sample: dense, in row-major order, on the host or on the GPU. */
 typedef struct sk_tensor {

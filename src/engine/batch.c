@@ -11,15 +11,12 @@ typedef struct owned_batch {
     int64_t shapes[];
 } owned_batch;
 
-static const char *source_of(const sk_tensor *sample) {
-    return sample->origin.name ? sample->origin.name : "";
-}
-
 const stoker_batch *sk_batch_create(const sk_tensor *samples, int count, sk_buffer *buffer,
                                     int gpu_id, stoker_error *error) {
     size_t ndim = (size_t)samples[0].ndim, size = sizeof(owned_batch);
     for (int i = 0; i < count; i++)
-        size += ndim * sizeof(int64_t) + sizeof(char *) + strlen(source_of(&samples[i])) + 1;
+        size += ndim * sizeof(int64_t) + sizeof(char *) +
+                sk_origin_source(&samples[i].origin, NULL) + 1;
     owned_batch *batch = sk_allocate(1, size, error);
     if (!batch)
         return NULL;
@@ -39,7 +36,7 @@ const stoker_batch *sk_batch_create(const sk_tensor *samples, int count, sk_buff
         memcpy(batch->shapes + i * ndim, samples[i].shape, ndim * sizeof(int64_t));
         batch->shown.bytes += sk_tensor_bytes(&samples[i]);
         sources[i] = text;
-        text = stpcpy(text, source_of(&samples[i])) + 1;
+        text += sk_origin_source(&samples[i].origin, text) + 1;
     }
     /* Whoever reads GPU memory without naming a stream does so on the default one. */
     if (sk_buffer_add_reader(buffer, NULL, error))

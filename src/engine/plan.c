@@ -209,6 +209,20 @@ static void divide_into_segments(sk_plan *plan) {
     }
 }
 
+static bool tell_demands(sk_plan *plan, stoker_error *error) {
+    for (size_t n = 0; n < plan->graph->node_count; n++) {
+        sk_node *node = plan->graph->nodes[n];
+        node->demands = sk_allocate((size_t)node->output_count, sizeof(sk_demand), error);
+        if (!node->demands)
+            return false;
+        for (int i = 0; i < node->output_count; i++) {
+            const sk_value *value = &plan->values[node->first_output + i];
+            node->demands[i] = (sk_demand){value->uses > 0, value->bound_for_gpu};
+        }
+    }
+    return true;
+}
+
 static bool create_pools(sk_plan *plan, stoker_error *error) {
     for (size_t i = 0; i < plan->value_count; i++) {
         sk_value *value = &plan->values[i];
@@ -245,7 +259,7 @@ bool sk_plan_make(sk_plan *plan, stoker_graph *graph, const stoker_options *opti
     if (plan->switches.fuses)
         fuse(plan);
     divide_into_segments(plan);
-    return create_pools(plan, error);
+    return tell_demands(plan, error) && create_pools(plan, error);
 }
 
 void sk_plan_trim(sk_plan *plan) {

@@ -90,6 +90,7 @@ sk_call sk_run_call(sk_run *run, sk_node *node, int sample, sk_arena *scratch,
                      .new_epoch = -1,
                      .batch_state = &slot->batch_state,
                      .sample_state = slot->sample_states + (size_t)sample * node->op->sample_size,
+                     .ledger = &run->ledger,
                      .memory = &run->memory,
                      .outputs = pinned ? sk_commands_payload(run->commands) : &run->memory,
                      .scratch = scratch,
@@ -110,8 +111,7 @@ bool sk_blame_sample(const sk_run *run, const sk_node *node, int sample, stoker_
     sk_origin origin =
         node->output_count ? run->values[node->first_output][sample].origin : (sk_origin){0};
     if (origin.name)
-        sk_prefix_error(error, "'%s%s%s': ", origin.folder ? origin.folder : "",
-                        origin.folder ? "/" : "", origin.name);
+        sk_origin_blame(&origin, error);
     else
         sk_prefix_error(error, "sample %d: ", sample);
     return sk_blame_node(node, error);

@@ -6,40 +6,54 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/arena.h"
+
 static bool unreadable(stoker_error *error, const char *cause) {
     return sk_fail(error, STOKER_ERROR_IO, "the file cannot be read: %s", cause);
 }
 
-static bool read_all(int file, char *to, size_t size, stoker_error *error) {
-    while (size) {
-        ssize_t got = read(file, to, size);
-        if (got < 0 && errno == EINTR)
-            continue;
-        if (got <= 0)
-            return unreadable(error, got ? strerror(errno) : "it shrank while being read");
-        to += got;
-        size -= (size_t)got;
-    }
-    return true;
-}
-
-void *sk_file_read(const char *path, sk_allocator *allocate, void *context, size_t *size,
-                   stoker_error *error) {
+int sk_file_open(const char *path, int64_t *size, stoker_error *error) {
     /* Without O_NONBLOCK, opening a named pipe would hang. */
     int file = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
     struct stat status;
-    void *data = NULL;
     if (file < 0 || fstat(file, &status) != 0) {
         unreadable(error, strerror(errno));
     } else if (!S_ISREG(status.st_mode)) {
         unreadable(error, S_ISDIR(status.st_mode) ? "it is a folder" : "it is not a regular file");
     } else {
-        *size = (size_t)status.st_size;
-        data = allocate(context, *size, error);
-        if (data && !read_all(file, data, *size, error))
-            data = NULL;
+        *size = status.st_size;
+        return file;
     }
     if (file >= 0)
         close(file);
-    return data;
+    return -1;
+}
+
+bool sk_file_read_at(int file, int64_t offset, void *to, size_t bytes, stoker_error *error) {
+    for (size_t done = 0; done < bytes;) {
+        ssize_t got = pread(file, (char *)to + done, bytes - done, offset + (int64_t)done);
+        if (got < 0 && errno == EINTR)
+            continue;
+        if (got <= 0)
+            return unreadable(error, got ? strerror(errno) : "it shrank while being read");
+        done += (size_t)got;
+    }
+    return true;
+}
+
+void *sk_arena_allocator(void *context, size_t bytes, stoker_error *error) {
+    return sk_arena_take(context, bytes, error);
+}
+
+void *sk_file_read(const char *path, sk_allocator *allocate, void *context, size_t *size,
+                   stoker_error *error) {
+    int64_t found;
+    int file = sk_file_open(path, &found, error);
+    if (file < 0)
+        return NULL;
+    *size = (size_t)found;
+    void *data = allocate(context, *size, error);
+    bool complete = data && sk_file_read_at(file, 0, data, *size, error);
+    close(file);
+    return complete ? data : NULL;
 }

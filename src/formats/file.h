@@ -1,9 +1,18 @@
+/* Reading files. The errors lack the path. */
 #pragma once
 
 #include "base/error.h"
 
+/* A descriptor of a regular file, for the caller to close, or -1. */
+int sk_file_open(const char *path, int64_t *size, stoker_error *error);
+
+bool sk_file_read_at(int file, int64_t offset, void *to, size_t bytes, stoker_error *error);
+
 typedef void *sk_allocator(void *context, size_t bytes, stoker_error *error);
 
-/* Reads a whole file into memory that it asks `allocate` for, once. The error lacks the path. */
+/* Takes from the sk_arena that is its context. */
+sk_allocator sk_arena_allocator;
+
+/* Reads a whole file into memory that it asks `allocate` for, once. */
 void *sk_file_read(const char *path, sk_allocator *allocate, void *context, size_t *size,
                    stoker_error *error);

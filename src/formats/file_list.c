@@ -6,6 +6,7 @@
 
 #include "base/portable.h"
 #include "formats/file.h"
+#include "formats/lines.h"
 
 void sk_file_list_free(sk_file_list *list) {
     free(list->names);
@@ -40,10 +41,9 @@ static char *skip_back(const char *line, char *end, int (*skipped)(int)) {
 }
 
 /* The label is taken from the end, so a name may hold spaces. The name stays where it is. */
-static bool read_line(sk_file_list *list, char *line, char *end, stoker_error *error) {
-    end = skip_back(line, end, isspace);
-    if (end == line)
-        return true;
+static bool read_line(void *context, char *line, stoker_error *error) {
+    sk_file_list *list = context;
+    char *end = line + strlen(line);
     char *digits = skip_back(line, end, isdigit), *name_end = skip_back(line, digits, isspace);
     int64_t label = 0;
     for (const char *digit = digits; digit < end && label <= INT32_MAX; digit++)
@@ -55,31 +55,22 @@ static bool read_line(sk_file_list *list, char *line, char *end, stoker_error *e
     return add_entry(list, (size_t)(line - list->names), (int32_t)label, error);
 }
 
+static bool read_name(void *context, char *line, stoker_error *error) {
+    sk_file_list *list = context;
+    return add_entry(list, (size_t)(line - list->names), 0, error);
+}
+
 static void *allocate_names(void *context, size_t bytes, stoker_error *error) {
     sk_file_list *list = context;
     return sk_reserve(&list->names, &list->names_capacity, bytes + 1, 1, error) ? list->names
                                                                                 : NULL;
 }
 
-bool sk_file_list_read(sk_file_list *list, const char *path, stoker_error *error) {
+bool sk_file_list_read(sk_file_list *list, const char *path, bool labelled, stoker_error *error) {
     if (!sk_file_read(path, allocate_names, list, &list->names_size, error)) {
         sk_prefix_error(error, "'%s': ", path);
         return false;
     }
-    char *line = list->names, *end = line + list->names_size;
-    if (memchr(line, '\0', list->names_size))
-        return sk_bad_data(error, "'%s' is not UTF-8 text; if it is UTF-16, save it anew", path);
-    if (list->names_size >= 3 && memcmp(line, "\xef\xbb\xbf", 3) == 0)
-        line += 3;
-    *end = '\0';
-    for (size_t number = 1; line < end; number++) {
-        char *line_end = line + strcspn(line, "\r\n");
-        char *next = line_end + (line_end[0] == '\r' && line_end[1] == '\n' ? 2 : 1);
-        if (!read_line(list, line, line_end, error)) {
-            sk_prefix_error(error, "'%s', line %zu: ", path, number);
-            return false;
-        }
-        line = next;
-    }
-    return true;
+    return sk_each_line(path, list->names, list->names_size, labelled ? read_line : read_name, list,
+                        error);
 }

@@ -30,5 +30,5 @@ static inline size_t sk_file_list_bytes(const sk_file_list *list) {
     return list->names_size + list->count * sizeof(sk_file_entry);
 }
 
-/* Fills an empty list from a text file with a name and a label on each line. */
-bool sk_file_list_read(sk_file_list *list, const char *path, stoker_error *error);
+/* Fills an empty list from a text file with a name on each line, and then a label if `labelled`. */
+bool sk_file_list_read(sk_file_list *list, const char *path, bool labelled, stoker_error *error);

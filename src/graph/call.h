@@ -20,6 +20,12 @@ static inline sk_tensor *sk_output(const sk_call *call, int index) {
     return sk_output_of(call, index, call->sample);
 }
 
+/* What `call->outputs` is for the first output, for any. */
+static inline sk_arena *sk_output_arena(const sk_call *call, int index) {
+    bool pinned = call->node->demands[index].bound_for_gpu;
+    return pinned ? sk_commands_payload(call->commands) : call->memory;
+}
+
 /* States an early output as a list of `count` values, and returns the memory for them. */
 void *sk_output_list(const sk_call *call, int index, stoker_dtype dtype, int64_t count);
 

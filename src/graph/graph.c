@@ -13,6 +13,7 @@ static void destroy_node(sk_node *node) {
         sk_setting_free(&node->settings[i]);
     free(node->settings);
     free(node->inputs);
+    free(node->demands);
     free(node->state);
     free(node->name);
     free(node);

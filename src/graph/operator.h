@@ -78,6 +78,7 @@ typedef struct sk_call {
     int64_t new_epoch;  /* for `begin`: the epoch that this batch is told to start, or -1 */
     void **batch_state; /* the node's to set in `survey` */
     void *sample_state; /* `sample_size` bytes; for `begin` and `launch`, all in a row */
+    sk_arena *ledger;   /* lasts for the whole batch, as the strings of an sk_origin must */
     sk_arena *memory;   /* lasts while the sample is under way; not for `begin` */
     sk_arena *outputs;  /* the same, for early outputs; pinned if they are bound for the GPU */
     sk_arena *scratch;  /* for `run`; lasts until the sample is through the segment */
@@ -133,6 +134,11 @@ typedef struct sk_operator {
 
 extern const sk_argument sk_seed;
 
+/* What the rest of the graph wants of an output. */
+typedef struct sk_demand {
+    bool used, bound_for_gpu;
+} sk_demand;
+
 struct sk_node {
     const sk_operator *op;
     char *name; /* may be NULL */
@@ -148,6 +154,7 @@ struct sk_node {
     unsigned traits;
     sk_role role;
     int first_output, output_count; /* value numbers */
+    sk_demand *demands;             /* by output; not yet known in `prepare` */
     uint64_t key;                   /* of its random numbers */
     void *state;
     stoker_reader reader; /* a reader fills this in `prepare` */

@@ -57,7 +57,7 @@ static bool read_list(reader *self, const char *path, stoker_error *error) {
         if (!self->folder)
             return sk_no_memory(error);
     }
-    return sk_file_list_read(&self->list, path, error) &&
+    return sk_file_list_read(&self->list, path, true, error) &&
            (self->list.count || sk_bad_data(error, "'%s' lists no files", path));
 }
 
@@ -111,10 +111,6 @@ static bool begin(sk_call *call) {
     return sk_sampler_begin(&((reader *)call->node->state)->sampler, call);
 }
 
-static void *take_from_arena(void *arena, size_t bytes, stoker_error *error) {
-    return sk_arena_take(arena, bytes, error);
-}
-
 static bool describe(sk_call *call) {
     const reader *self = call->node->state;
     size_t index = (size_t)sk_sampler_index(&self->sampler, call), size = 0;
@@ -127,7 +123,7 @@ static bool describe(sk_call *call) {
     char path[PATH_MAX + 1];
     snprintf(path, sizeof path, "%s%s%s", origin.folder ? origin.folder : "",
              origin.folder ? "/" : "", name);
-    contents->data = sk_file_read(path, take_from_arena, call->outputs, &size, call->error);
+    contents->data = sk_file_read(path, sk_arena_allocator, call->outputs, &size, call->error);
     contents->ndim = 1;
     contents->shape[0] = (int64_t)size;
     int32_t *label = contents->data ? sk_output_list(call, 1, STOKER_INT32, 1) : NULL;

@@ -18,7 +18,8 @@ const sk_argument sk_pad_last_batch = {
     SK_DEFAULT(0)};
 const sk_argument sk_random_shuffle = {
     "random_shuffle", SK_BOOL, 0,
-    "Mix the data set once, alike for every seed, and then shuffle the shard anew each epoch.",
+    "Shuffle the shard anew each epoch. Readers with a file for each sample first mix the whole "
+    "data set once, alike for every seed.",
     SK_DEFAULT(0)};
 const sk_argument sk_shuffle_after_epoch = {
     "shuffle_after_epoch", SK_BOOL, 0,
@@ -95,8 +96,8 @@ int64_t sk_sampler_index(const sk_sampler *sampler, const sk_call *call) {
     uint64_t samples = (uint64_t)sampler->shape.samples;
     if (sampler->shuffles_all)
         return (int64_t)sk_permute(stream, own.first + place.offset, samples);
-    if (sampler->shuffles_shard)
-        return (int64_t)sk_permute(COMMON_MIX,
-                                   own.first + sk_permute(stream, place.offset, own.size), samples);
-    return own.first + place.offset;
+    if (!sampler->shuffles_shard)
+        return own.first + place.offset;
+    uint64_t index = own.first + sk_permute(stream, place.offset, own.size);
+    return (int64_t)(sampler->keeps_neighbours ? index : sk_permute(COMMON_MIX, index, samples));
 }

@@ -1,0 +1,175 @@
+#include "formats/record_set.h"
+
+#include <inttypes.h>
+#include <stdatomic.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/resource.h>
+#include <unistd.h>
+
+#include "base/threads.h"
+#include "formats/file.h"
+
+enum {
+    MOST_OPEN_FILES = 4096,
+};
+
+static atomic_size_t open_in_process;
+
+bool sk_record_set_init(sk_record_set *set, const char *const *paths, size_t count,
+                        stoker_error *error) {
+    *set = (sk_record_set){.files = sk_allocate(count, sizeof(sk_record_file), error)};
+    if (!set->files)
+        return false;
+    sk_lock_init(&set->lock);
+    for (; set->count < count; set->count++)
+        set->files[set->count] = (sk_record_file){.path = paths[set->count], .descriptor = -1};
+    return true;
+}
+
+void sk_record_set_destroy(sk_record_set *set) {
+    if (!set->files)
+        return;
+    for (sk_record_file *file = set->files; file < set->files + set->count; file++) {
+        if (file->descriptor >= 0)
+            close(file->descriptor);
+        free(file->records);
+        free(file->names);
+    }
+    open_in_process -= set->open_files;
+    pthread_mutex_destroy(&set->lock);
+    free(set->files);
+}
+
+static void *shrink(void *memory, size_t bytes) {
+    void *smaller = bytes ? realloc(memory, bytes) : NULL;
+    return smaller ? smaller : memory;
+}
+
+int64_t sk_record_set_finish(sk_record_set *set, size_t *bytes) {
+    int64_t records = 0;
+    *bytes = set->count * sizeof(sk_record_file);
+    for (sk_record_file *file = set->files; file < set->files + set->count; file++) {
+        file->records = shrink(file->records, file->count * sizeof(sk_record));
+        file->names = shrink(file->names, file->names_size);
+        file->first = records;
+        records += (int64_t)file->count;
+        *bytes += file->count * sizeof(sk_record) + file->names_size;
+    }
+    return records;
+}
+
+sk_record_file *sk_record_set_find(const sk_record_set *set, int64_t record) {
+    size_t low = 0, high = set->count;
+    while (high - low > 1) {
+        size_t middle = (low + high) / 2;
+        *(set->files[middle].first <= record ? &low : &high) = middle;
+    }
+    return &set->files[low];
+}
+
+static size_t descriptor_allowance(void) {
+    struct rlimit limit;
+    return getrlimit(RLIMIT_NOFILE, &limit) ? 0 : SK_MIN(limit.rlim_cur / 4, MOST_OPEN_FILES);
+}
+
+/* Takes the descriptor from a file that nobody is reading; -1 if there is none. Under the lock. */
+static int take_idle_descriptor(sk_record_set *set) {
+    for (size_t tries = 0; set->open_files && tries < set->count; tries++) {
+        sk_record_file *file = &set->files[set->next_to_close++ % set->count];
+        int descriptor = file->descriptor;
+        if (descriptor >= 0 && file->users == 0) {
+            file->descriptor = -1;
+            set->open_files--;
+            open_in_process--;
+            return descriptor;
+        }
+    }
+    return -1;
+}
+
+/* Opening and closing can be slow on a network, so both happen outside the lock. */
+static int open_for_all(sk_record_set *set, sk_record_file *file, stoker_error *error) {
+    int64_t size;
+    int own = sk_file_open(file->path, &size, error), spare = own;
+    if (own < 0)
+        return -1;
+    size_t allowance = descriptor_allowance();
+    pthread_mutex_lock(&set->lock);
+    if (file->descriptor < 0) {
+        spare = open_in_process >= allowance ? take_idle_descriptor(set) : -1;
+        file->descriptor = own;
+        set->open_files++;
+        open_in_process++;
+    }
+    int descriptor = file->descriptor;
+    pthread_mutex_unlock(&set->lock);
+    if (spare >= 0)
+        close(spare);
+    return descriptor;
+}
+
+static bool read_within(sk_record_set *set, sk_record_file *file, int64_t offset, void *to,
+                        int64_t bytes, stoker_error *error) {
+    pthread_mutex_lock(&set->lock);
+    file->users++;
+    int descriptor = file->descriptor;
+    pthread_mutex_unlock(&set->lock);
+    if (descriptor < 0)
+        descriptor = open_for_all(set, file, error);
+    bool done = descriptor >= 0 && sk_file_read_at(descriptor, offset, to, (size_t)bytes, error);
+    pthread_mutex_lock(&set->lock);
+    file->users--;
+    pthread_mutex_unlock(&set->lock);
+    return done;
+}
+
+bool sk_record_set_read(sk_record_set *set, sk_record_file *file, int64_t offset, void *to,
+                        int64_t bytes, stoker_error *error) {
+    for (; bytes && file < set->files + set->count; file++) {
+        int64_t here = sk_clamp64(file->size - offset, 0, bytes);
+        if (here && !read_within(set, file, offset, to, here, error))
+            return false;
+        to = (char *)to + here;
+        bytes -= here;
+        offset = SK_MAX(offset - file->size, 0);
+    }
+    return bytes == 0 || sk_bad_data(error, "the file is cut off");
+}
+
+bool sk_record_add(sk_record_file *file, int64_t offset, int64_t size, const char *name,
+                   stoker_error *error) {
+    size_t length = name ? strlen(name) + 1 : 0;
+    if (size > SK_MAX_ELEMENTS || offset >> 48)
+        return sk_bad_data(error, "a record of %" PRId64 " bytes is too large", size);
+    if (!sk_reserve(&file->records, &file->capacity, file->count + 1, sizeof(sk_record), error) ||
+        !sk_reserve(&file->names, &file->names_capacity, file->names_size + length, 1, error))
+        return false;
+    file->records[file->count++] =
+        (sk_record){(uint64_t)offset, (uint64_t)size, name ? file->names_size + 1 : 0};
+    if (name)
+        memcpy(file->names + file->names_size, name, length);
+    file->names_size += length;
+    return true;
+}
+
+bool sk_blame_next_record(const sk_record_file *file, int64_t offset, stoker_error *error) {
+    sk_origin origin = {.name = file->path, .record = (int64_t)file->count + 1, .offset = offset};
+    sk_origin_blame(&origin, error);
+    return false;
+}
+
+bool sk_record_check_place(const sk_record_file *file, int64_t offset, int64_t size,
+                           stoker_error *error) {
+    return size <= file->size - offset ||
+           sk_bad_data(error,
+                       "the index has %" PRId64 " bytes at byte %" PRId64
+                       ", but '%s' ends at %" PRId64
+                       ". Unless the file is cut off, the index is stale" SK_STALE_INDEX,
+                       size, offset, file->path, file->size);
+}
+
+uint8_t *sk_align_down(uint8_t *data, size_t size) {
+    size_t widest = size % 8 ? size & -size : 8, excess = (uintptr_t)data % widest;
+    return excess ? memmove(data - excess, data, size) : data;
+}

@@ -1,0 +1,69 @@
+/* A data set whose samples lie in a few large files, or in thousands, and the index of them. */
+#pragma once
+
+#include <pthread.h>
+
+#include "base/tensor.h"
+
+typedef struct sk_record {
+    uint64_t offset : 48, size : 40;
+    uint64_t name : 40; /* one more than an offset into the file's `names`; 0 if it has none */
+} __attribute__((packed)) sk_record;
+
+typedef struct sk_record_file {
+    const char *path;
+    int64_t size;
+    int64_t first; /* how many records the files before it have */
+    sk_record *records;
+    size_t count, capacity;
+    char *names;
+    size_t names_size, names_capacity;
+    int descriptor, users; /* under the set's lock */
+} sk_record_file;
+
+typedef struct sk_record_set {
+    sk_record_file *files;
+    size_t count;
+    pthread_mutex_t lock;
+    size_t open_files, next_to_close;
+} sk_record_set;
+
+/* The paths must outlive the set. A zeroed set may be destroyed too. */
+bool sk_record_set_init(sk_record_set *set, const char *const *paths, size_t count,
+                        stoker_error *error);
+void sk_record_set_destroy(sk_record_set *set);
+
+/* Ends the indexing. Returns the number of records, and the memory that the index takes. */
+int64_t sk_record_set_finish(sk_record_set *set, size_t *bytes);
+
+/* The file that holds the record of this number in the whole set. */
+sk_record_file *sk_record_set_find(const sk_record_set *set, int64_t record);
+
+/* Safe in several threads. What lies beyond the file's end is read from the files after it. Files
+ * stay open, but all sets together keep at most a quarter of the process's descriptors. */
+bool sk_record_set_read(sk_record_set *set, sk_record_file *file, int64_t offset, void *to,
+                        int64_t bytes, stoker_error *error);
+
+/* `name` may be NULL. */
+bool sk_record_add(sk_record_file *file, int64_t offset, int64_t size, const char *name,
+                   stoker_error *error);
+
+/* Names the record that would be added next, and returns false. */
+bool sk_blame_next_record(const sk_record_file *file, int64_t offset, stoker_error *error);
+
+/* For an entry of an index: fails unless these bytes lie within the file. */
+bool sk_record_check_place(const sk_record_file *file, int64_t offset, int64_t size,
+                           stoker_error *error);
+
+/* The end of a message about an index that does not fit its file. */
+#define SK_STALE_INDEX "; make the index anew, or leave it out"
+
+/* Moves bytes down by at most 7, as far as it takes to align any type that could fill them. */
+uint8_t *sk_align_down(uint8_t *data, size_t size);
+
+/* The formats are little-endian, like every processor that Stoker runs on. */
+static inline uint32_t sk_load_u32(const uint8_t *bytes) {
+    uint32_t value;
+    __builtin_memcpy(&value, bytes, sizeof value);
+    return value;
+}

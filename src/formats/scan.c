@@ -1,0 +1,102 @@
+#include "formats/scan.h"
+
+#include <inttypes.h>
+#include <stdatomic.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "base/threads.h"
+#include "formats/file.h"
+
+enum {
+    /* They mostly wait for the disk, so the number of cores does not matter. */
+    MOST_THREADS = 16,
+    PAGE = 4096,
+};
+
+const uint8_t *sk_scan_peek(sk_scan *scan, int64_t offset, int64_t bytes, stoker_error *error) {
+    if (offset >= scan->start && offset + bytes <= scan->end)
+        return scan->window + (offset - scan->start);
+    int64_t left = scan->file->size - offset;
+    if (bytes > left) {
+        (void)sk_bad_data(error, "the file is cut off at byte %" PRId64, scan->file->size);
+        return NULL;
+    }
+    /* Small records are read in bulk, and large ones are jumped over. */
+    int64_t wanted = offset && offset < scan->end + PAGE ? SK_SCAN_WINDOW : SK_MAX(bytes, PAGE);
+    wanted = SK_MIN(wanted, left);
+    scan->start = scan->end = offset;
+    if (!sk_file_read_at(scan->descriptor, offset, scan->window, (size_t)wanted, error))
+        return NULL;
+    scan->end += wanted;
+    return scan->window;
+}
+
+bool sk_scan_check_uncompressed(sk_scan *scan, stoker_error *error) {
+    static const char *const signatures[][2] = {{"\x1f\x8b\x08", "gzip"},
+                                                {"\x78\x9c", "zlib"},
+                                                {"BZh", "bzip2"},
+                                                {"\xfd\x37zX", "xz"},
+                                                {"\x28\xb5\x2f\xfd", "zstd"}};
+    stoker_error ignored;
+    const uint8_t *start = sk_scan_peek(scan, 0, 4, &ignored);
+    for (size_t i = 0; start && i < SK_COUNT(signatures); i++)
+        if (memcmp(start, signatures[i][0], strlen(signatures[i][0])) == 0)
+            return sk_bad_data(error, "'%s' is compressed with %s; decompress it first",
+                               scan->file->path, signatures[i][1]);
+    return true;
+}
+
+typedef struct crew {
+    sk_record_set *set;
+    sk_indexer *index;
+    const void *context;
+    atomic_size_t next, first_failed;
+    stoker_error *error;
+} crew;
+
+static bool scan_file(const crew *work, size_t number, stoker_error *error) {
+    sk_scan scan = {&work->set->files[number], number};
+    scan.descriptor = sk_file_open(scan.file->path, &scan.file->size, error);
+    if (scan.descriptor < 0) {
+        sk_prefix_error(error, "'%s': ", scan.file->path);
+        return false;
+    }
+    scan.window = sk_allocate(SK_SCAN_WINDOW, 1, error);
+    bool done = scan.window && (!work->index || work->index(&scan, work->context, error));
+    free(scan.window);
+    close(scan.descriptor);
+    return done;
+}
+
+static void *scan_some(void *argument) {
+    crew *work = argument;
+    stoker_error error;
+    for (size_t number = work->next++; number < work->first_failed; number = work->next++) {
+        if (scan_file(work, number, &error))
+            continue;
+        pthread_mutex_lock(&work->set->lock);
+        if (number < work->first_failed) {
+            work->first_failed = number;
+            *work->error = error;
+        }
+        pthread_mutex_unlock(&work->set->lock);
+    }
+    return NULL;
+}
+
+bool sk_scan_files(sk_record_set *set, sk_indexer *index, const void *context,
+                   stoker_error *error) {
+    crew work = {set, index, context, 0, set->count, error};
+    pthread_t helpers[MOST_THREADS - 1];
+    stoker_error ignored;
+    size_t started = 0;
+    while (started + 1 < SK_MIN(set->count, MOST_THREADS) &&
+           sk_thread_start(&helpers[started], "stoker-index", scan_some, &work, &ignored))
+        started++;
+    scan_some(&work);
+    while (started)
+        pthread_join(helpers[--started], NULL);
+    return work.first_failed == set->count;
+}

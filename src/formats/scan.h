@@ -1,0 +1,27 @@
+/* Going through the files of a record set to index them. */
+#pragma once
+
+#include "formats/record_set.h"
+
+#define SK_SCAN_WINDOW 65536
+
+typedef struct sk_scan {
+    sk_record_file *file;
+    size_t number; /* the file's place in the set */
+    int descriptor;
+    int64_t start, end; /* of the window */
+    uint8_t *window;
+} sk_scan;
+
+/* Up to SK_SCAN_WINDOW bytes, which last until the next call. The error lacks the path. */
+const uint8_t *sk_scan_peek(sk_scan *scan, int64_t offset, int64_t bytes, stoker_error *error);
+
+/* Fails, saying so, if the file starts like a compressed one. For a file that made no sense. */
+bool sk_scan_check_uncompressed(sk_scan *scan, stoker_error *error);
+
+/* Adds the records of one file. */
+typedef bool sk_indexer(sk_scan *scan, const void *context, stoker_error *error);
+
+/* Finds the files' sizes and calls `index`, if any, for each, in several threads. The error is that
+ * of the first file that has one. */
+bool sk_scan_files(sk_record_set *set, sk_indexer *index, const void *context, stoker_error *error);

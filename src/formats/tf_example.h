@@ -1,0 +1,35 @@
+/* The protocol buffer tf.train.Example: a map from names to lists of strings, floats or integers.
+ */
+#pragma once
+
+#include "base/error.h"
+
+typedef struct sk_bytes {
+    uint8_t *start, *end;
+} sk_bytes;
+
+/* Numbered as the fields of tf.train.Feature. */
+typedef enum sk_feature_type {
+    SK_FEATURE_UNSET,
+    SK_FEATURE_STRING,
+    SK_FEATURE_FLOAT32,
+    SK_FEATURE_INT64,
+} sk_feature_type;
+
+typedef struct sk_feature {
+    sk_bytes name;
+    sk_feature_type type;
+    sk_bytes list;
+} sk_feature;
+
+typedef void sk_feature_visitor(void *context, const sk_feature *feature);
+
+/* Of two features with one name, the later counts. */
+bool sk_example_visit(sk_bytes example, sk_feature_visitor *visit, void *context,
+                      stoker_error *error);
+
+/* The first of a list of strings, or an empty one. */
+bool sk_feature_string(const sk_feature *feature, sk_bytes *string, stoker_error *error);
+
+/* Counts a list of numbers, and stores them unless `to` is NULL. */
+bool sk_feature_numbers(const sk_feature *feature, void *to, int64_t *count, stoker_error *error);

@@ -1,0 +1,52 @@
+#include <string.h>
+
+#include "formats/recordio.h"
+#include "ops/readers/records.h"
+
+static const sk_argument path = {"path", SK_STRING, SK_LIST | SK_REQUIRED, "The .rec files."};
+static const sk_argument index_path = {
+    "index_path", SK_STRING, SK_LIST,
+    "One .idx file whose offsets run through all the .rec files, or one for each. Without any, the "
+    "files are scanned."};
+
+static bool prepare(sk_node *node, const sk_setup *setup, stoker_error *error) {
+    sk_record_reader *self = node->state;
+    size_t count;
+    const char *const *indexes = sk_strings(node, &index_path, &count);
+    return sk_record_reader_open(node, &path, count == 1 ? NULL : &index_path, error) &&
+           sk_recordio_index(&self->set, indexes, count, error) &&
+           sk_record_reader_finish(node, setup, 1, error);
+}
+
+static bool describe(sk_call *call) {
+    sk_record_reader *self = call->node->state;
+    sk_record_file *file;
+    const sk_record *record = sk_record_reader_pick(call, &file);
+    sk_labelled_bytes found;
+    if (!sk_recordio_read(&self->set, file, *record, call->outputs, &found, call->error))
+        return false;
+    float *labels = sk_output_list(call, 1, STOKER_FLOAT32, found.label_count);
+    if (!labels)
+        return false;
+    memcpy(labels, found.labels, (size_t)found.label_count * sizeof(float));
+    sk_output_at(call, 0, STOKER_UINT8, sk_align_down(found.data, (size_t)found.size), found.size);
+    return true;
+}
+
+const sk_operator sk_op_mxnet_reader = {
+    .name = "readers.mxnet",
+    .old_names = "mxnet_reader",
+    .doc = "Reads MXNet's RecordIO files. The outputs are each record's bytes and its labels, as "
+           "floats.",
+    .devices = SK_ON_CPU,
+    .outputs = 2,
+    .arguments = SK_ARGUMENTS(&path, &index_path, SK_SAMPLER_ARGUMENTS),
+    .hints = SK_READER_HINTS,
+    .traits = SK_EARLY | SK_RANDOM,
+    .state_size = sizeof(sk_record_reader),
+    .sample_size = sizeof(sk_place),
+    .prepare = prepare,
+    .destroy = sk_record_reader_destroy,
+    .begin = sk_record_reader_begin,
+    .describe = describe,
+};

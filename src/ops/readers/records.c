@@ -1,0 +1,51 @@
+#include "ops/readers/records.h"
+
+bool sk_record_reader_open(sk_node *node, const sk_argument *paths, const sk_argument *indexes,
+                           stoker_error *error) {
+    size_t count, index_count = 0;
+    const char *const *names = sk_strings(node, paths, &count);
+    if (indexes)
+        sk_strings(node, indexes, &index_count);
+    if (count == 0)
+        return sk_misuse(error, "argument '%s' is an empty list", paths->name);
+    if (index_count && index_count != count)
+        return sk_misuse(error, "argument '%s' names %zu files, but '%s' names %zu", paths->name,
+                         count, indexes->name, index_count);
+    return sk_record_set_init(&((sk_record_reader *)node->state)->set, names, count, error);
+}
+
+bool sk_record_reader_finish(sk_node *node, const sk_setup *setup, int records_per_sample,
+                             stoker_error *error) {
+    sk_record_reader *self = node->state;
+    size_t bytes;
+    int64_t samples = sk_record_set_finish(&self->set, &bytes) / records_per_sample;
+    if (samples == 0)
+        return sk_bad_data(error, "no samples found in '%s'%s, or in its index",
+                           self->set.files[0].path,
+                           self->set.count > 1 ? " and the other files" : "");
+    self->records_per_sample = records_per_sample;
+    self->sampler.keeps_neighbours = true;
+    return sk_budget_charge(setup->memory->budget, bytes, error) &&
+           sk_sampler_prepare(&self->sampler, node, samples, error);
+}
+
+void sk_record_reader_destroy(sk_node *node) {
+    sk_record_set_destroy(&((sk_record_reader *)node->state)->set);
+}
+
+bool sk_record_reader_begin(sk_call *call) {
+    return sk_sampler_begin(&((sk_record_reader *)call->node->state)->sampler, call);
+}
+
+const sk_record *sk_record_reader_pick(const sk_call *call, sk_record_file **file) {
+    const sk_record_reader *self = call->node->state;
+    int64_t number = sk_sampler_index(&self->sampler, call) * self->records_per_sample;
+    *file = sk_record_set_find(&self->set, number);
+    number -= (*file)->first;
+    const sk_record *record = &(*file)->records[number];
+    for (int i = 0; i < call->node->output_count; i++)
+        sk_output(call, i)->origin = (sk_origin){.name = (*file)->path,
+                                                 .record = number / self->records_per_sample + 1,
+                                                 .offset = (int64_t)record->offset};
+    return record;
+}

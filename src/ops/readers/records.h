@@ -1,0 +1,33 @@
+/* What the readers of record sets share. */
+#pragma once
+
+#include "formats/record_set.h"
+#include "ops/readers/sampler.h"
+
+/* Comes first in the node's state. */
+typedef struct sk_record_reader {
+    sk_sampler sampler;
+    sk_record_set set;
+    int records_per_sample;
+} sk_record_reader;
+
+/* Starts `prepare`. The indexes, of which there may be none, must else be as many as the files. */
+bool sk_record_reader_open(sk_node *node, const sk_argument *paths, const sk_argument *indexes,
+                           stoker_error *error);
+
+/* Ends `prepare`, once the set has its records. */
+bool sk_record_reader_finish(sk_node *node, const sk_setup *setup, int records_per_sample,
+                             stoker_error *error);
+
+void sk_record_reader_destroy(sk_node *node);
+bool sk_record_reader_begin(sk_call *call);
+
+/* The first record of the call's sample. It becomes the origin of every output. */
+const sk_record *sk_record_reader_pick(const sk_call *call, sk_record_file **file);
+
+/* Makes an early output a list of `count` values that are there already. */
+static inline void sk_output_at(const sk_call *call, int index, stoker_dtype dtype, void *data,
+                                int64_t count) {
+    sk_tensor *output = sk_output(call, index);
+    *output = (sk_tensor){data, {count}, 1, dtype, .origin = output->origin};
+}

@@ -63,7 +63,7 @@ SK_INLINE float sk_sin_pi(float x) {
     SK_UNROLL
     for (int power = 11; power >= 3; power -= 2)
         sum = 1 - sum * square * (1.0f / (float)(power * (power - 1)));
-    return whole & 1 ? -angle * sum : angle * sum;
+    return sk_choose(whole & 1, -angle, angle) * sum;
 }
 
 /* Correctly rounded. */

@@ -15,11 +15,15 @@ bool sk_generator_prepare(sk_node *node, const sk_setup *setup, stoker_error *er
     /* Draws are mostly other nodes' arguments. */
     if (!node->on_gpu)
         node->traits |= SK_EARLY;
-    return node->input_count == 0 || !sk_given(node, &sk_generated_shape) ||
+    return sk_generator_check_shape_source(node, 0, error);
+}
+
+bool sk_generator_check_shape_source(const sk_node *node, size_t lender, stoker_error *error) {
+    return node->input_count <= lender || !sk_given(node, &sk_generated_shape) ||
            sk_misuse(error, "takes its shape from the input or from 'shape', not from both");
 }
 
-bool sk_generator_describe(sk_call *call, sk_random_fill job) {
+bool sk_generator_describe_shape(const sk_call *call, size_t lender) {
     sk_tensor *output = sk_output(call, 0);
     sk_numbers shape = sk_list(call, &sk_generated_shape);
     if (shape.count > SK_MAX_DIMS)
@@ -27,13 +31,31 @@ bool sk_generator_describe(sk_call *call, sk_random_fill job) {
     output->ndim = (int)shape.count;
     for (int axis = 0; axis < output->ndim; axis++)
         output->shape[axis] = (int64_t)sk_at(shape, axis);
-    if (call->node->input_count) {
-        output->ndim = sk_input(call, 0)->ndim;
-        memcpy(output->shape, sk_input(call, 0)->shape, sizeof output->shape);
+    if (call->node->input_count > lender) {
+        output->ndim = sk_input(call, (int)lender)->ndim;
+        memcpy(output->shape, sk_input(call, (int)lender)->shape, sizeof output->shape);
     }
-    if (sk_given(call->node, &sk_generated_dtype))
-        job.dtype = (stoker_dtype)sk_fixed(call->node, &sk_generated_dtype);
-    output->dtype = job.dtype;
+    return true;
+}
+
+bool sk_generator_describe_output(const sk_call *call, stoker_dtype default_type) {
+    bool given = sk_given(call->node, &sk_generated_dtype);
+    sk_output(call, 0)->dtype =
+        given ? (stoker_dtype)sk_fixed(call->node, &sk_generated_dtype) : default_type;
+    return sk_generator_describe_shape(call, 0);
+}
+
+bool sk_check_chance(const sk_call *call, const sk_argument *argument) {
+    double chance = sk_number(call, argument);
+    return (chance >= 0 && chance <= 1) ||
+           sk_misuse(call->error, "argument '%s' is %g, but must be from 0 to 1", argument->name,
+                     chance);
+}
+
+bool sk_generator_describe(sk_call *call, sk_random_fill job) {
+    if (!sk_generator_describe_output(call, job.dtype))
+        return false;
+    job.dtype = sk_output(call, 0)->dtype;
     job.stream = sk_call_stream(call);
     *(sk_random_fill *)call->sample_state = job;
     return true;

@@ -9,11 +9,22 @@ extern const sk_argument sk_generated_shape, sk_generated_dtype;
 #define SK_GENERATOR_ARGUMENTS &sk_generated_shape, &sk_generated_dtype, &sk_seed
 
 /* An optional input lends its shape. */
-#define SK_GENERATOR_TRAITS                                                                        \
-    .devices = SK_ON_BOTH, .max_inputs = 1, .outputs = 1, .traits = SK_RANDOM | SK_SHAPE_ONLY,     \
-    .sample_size = sizeof(sk_random_fill), .run = sk_generator_run
+#define SK_GENERATOR_TRAITS .max_inputs = 1, .outputs = 1, .traits = SK_RANDOM | SK_SHAPE_ONLY
 
 bool sk_generator_prepare(sk_node *node, const sk_setup *setup, stoker_error *error);
+
+/* The draws' shape is given by the argument, or by the input at `lender` if there is one. */
+bool sk_generator_check_shape_source(const sk_node *node, size_t lender, stoker_error *error);
+bool sk_generator_describe_shape(const sk_call *call, size_t lender);
+
+bool sk_generator_describe_output(const sk_call *call, stoker_dtype default_type);
+
+/* Fails unless the argument is from 0 to 1. */
+bool sk_check_chance(const sk_call *call, const sk_argument *argument);
+
+/* For those that sk_random_fill serves. */
+#define SK_FILL_TRAITS                                                                             \
+    .devices = SK_ON_BOTH, .sample_size = sizeof(sk_random_fill), .run = sk_generator_run
 
 /* Takes a job with the distribution and the default type filled in. */
 bool sk_generator_describe(sk_call *call, sk_random_fill job);

@@ -1,8 +1,12 @@
+#include <math.h>
+
 #include "ops/random/generator.h"
 
-static const sk_argument range = {"range", SK_FLOAT, SK_LIST | SK_PER_SAMPLE,
-                                  "The lowest value, and the one that draws stay below.",
-                                  SK_DEFAULT(-1, 1)};
+static const sk_argument range = {
+    "range", SK_FLOAT, SK_LIST | SK_PER_SAMPLE,
+    "The lowest value, and the one that draws stay below. For an integer type both lose their "
+    "fractions, and rounding gives each end half the chance of the values between.",
+    SK_DEFAULT(-1, 1)};
 static const sk_argument values = {"values", SK_FLOAT, SK_LIST | SK_PER_SAMPLE | SK_UNBOUNDED,
                                    "Values to choose from, in place of a range."};
 
@@ -28,6 +32,11 @@ static bool describe(sk_call *call) {
     if (job.high < job.low)
         return sk_misuse(call->error, "argument 'range' must rise, but is (%g, %g)", job.low,
                          job.high);
+    if (sk_given(call->node, &sk_generated_dtype) &&
+        !sk_dtype_is_float((stoker_dtype)sk_fixed(call->node, &sk_generated_dtype))) {
+        job.low = trunc(job.low);
+        job.high = trunc(job.high);
+    }
     return sk_generator_describe(call, job);
 }
 
@@ -37,6 +46,7 @@ const sk_operator sk_op_uniform = {
     .doc = "Draws evenly from a range or from a list, as FLOAT by default.",
     .arguments = SK_ARGUMENTS(&range, &values, SK_GENERATOR_ARGUMENTS),
     SK_GENERATOR_TRAITS,
+    SK_FILL_TRAITS,
     .prepare = prepare,
     .describe = describe,
 };

@@ -1,0 +1,23 @@
+#include "ops/noise/noise.h"
+#include "ops/random/generator.h"
+
+static bool describe(sk_call *call) {
+    return sk_generator_describe_output(call, STOKER_FLOAT32);
+}
+
+static bool run(sk_call *call) {
+    return sk_noise_run(call, SK_NORMAL_DRAWS, sk_number(call, &sk_noise_mean),
+                        sk_number(call, &sk_noise_stddev));
+}
+
+const sk_operator sk_op_normal = {
+    .name = "random.normal",
+    .old_names = "normal_distribution",
+    .doc = "Draws from a normal distribution, as FLOAT by default.",
+    .devices = SK_ON_BOTH,
+    .arguments = SK_ARGUMENTS(&sk_noise_mean, &sk_noise_stddev, SK_GENERATOR_ARGUMENTS),
+    SK_GENERATOR_TRAITS,
+    .prepare = sk_generator_prepare,
+    .describe = describe,
+    .run = run,
+};

@@ -20,8 +20,8 @@ bool sk_run_survey(sk_run *run, int segment, stoker_error *error) {
 static bool check_frames(const sk_call *call, const sk_argument *argument, const sk_tensor *value) {
     if (!sk_is_per_frame(argument, value))
         return true;
-    /* Without an input, the arguments say how many frames there are. */
-    const sk_tensor *input = call->node->input_count ? sk_input(call, 0) : value;
+    /* An operator that needs no input matches the frames of its arguments itself. */
+    const sk_tensor *input = call->node->op->min_inputs ? sk_input(call, 0) : value;
     int axis = sk_layout_axis(input->layout, 'F');
     if (axis < 0)
         return sk_misuse(

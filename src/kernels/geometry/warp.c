@@ -1,0 +1,56 @@
+#include "kernels/geometry/warp.h"
+
+#include "kernels/routine.h"
+
+typedef void span_sampler(const sk_sampling *how, const sk_span *span);
+
+SK_INLINE void walk(const sk_warp *shared, sk_mapping mapping, span_sampler *sample) {
+    const sk_warp job = *shared;
+    _Alignas(SK_ALIGNMENT) sk_span span;
+    span.first = 0;
+    for (int z = 0; z < job.depth; z++) {
+        for (int y = 0; y < job.height; y++) {
+            for (int x = 0; x < job.width; x += SK_SPAN_PIXELS) {
+                int count = span.count = SK_MIN(SK_SPAN_PIXELS, job.width - x);
+                for (int i = 0; i < count; i++) {
+                    sk_point at = sk_warp_position(&job, mapping, x + i, y, z);
+                    span.x[i] = at.x;
+                    span.y[i] = at.y;
+                    span.z[i] = at.z;
+                }
+                sample(&shared->sampler, &span);
+                span.first += count;
+            }
+        }
+    }
+}
+
+SK_INLINE void run(const sk_warp *job, span_sampler *sample) {
+    switch (job->mapping) {
+    case SK_MAP_AFFINE: walk(job, SK_MAP_AFFINE, sample); break;
+    case SK_MAP_SPHERE: walk(job, SK_MAP_SPHERE, sample); break;
+    case SK_MAP_WAVES: walk(job, SK_MAP_WAVES, sample); break;
+    case SK_MAP_TABLES: walk(job, SK_MAP_TABLES, sample); break;
+    case SK_MAP_JITTER: walk(job, SK_MAP_JITTER, sample); break;
+    }
+}
+
+static void run_plain(const void *job) {
+    run(job, sk_sample_span);
+}
+
+SK_VECTORIZED static void run_vector(const void *job) {
+#ifdef __x86_64__
+    run(job, sk_sample_span_avx2);
+#else
+    run_plain(job);
+#endif
+}
+
+static int64_t blocks(const void *opaque) {
+    const sk_warp *job = opaque;
+    return (int64_t)job->depth * SK_DIV_UP(job->height, SK_WARP_TILE) *
+           SK_DIV_UP(job->width, SK_WARP_TILE);
+}
+
+SK_ROUTINE_OF(warp, sk_warp, warp, blocks, run_plain, run_vector);

@@ -1,0 +1,23 @@
+/* What the transforms.* operators have in common: each makes an affine matrix, or one for each
+ * frame, and chains it with its inputs. */
+#pragma once
+
+#include "graph/call.h"
+
+#define SK_MAX_TRANSFORM_DIMS 6
+
+/* `ndim` rows, each with its translation in column `ndim`. */
+typedef struct sk_transform {
+    int ndim;
+    float m[SK_MAX_TRANSFORM_DIMS][SK_MAX_TRANSFORM_DIMS + 1];
+} sk_transform;
+
+extern const sk_argument sk_reverse_order, sk_transform_center;
+
+/* The dimensions of the first input's matrix, or `otherwise` if it has none. */
+int64_t sk_input_dimensions(const sk_call *call, int64_t otherwise);
+
+bool sk_transforming_describe(sk_call *call, int64_t ndim);
+
+/* `make`, if not NULL, turns the identity into the operator's own matrix for `call->frame`. */
+bool sk_transforming_run(sk_call *call, bool (*make)(const sk_call *call, sk_transform *own));

@@ -1,0 +1,131 @@
+/* The rows under the filter are kept in a ring, as floats and with their margins. */
+#include "kernels/convolution/correlate.h"
+
+#include <string.h>
+
+#include "kernels/tuned_routine.h"
+
+#ifdef __x86_64__
+#define LANES 8
+#else
+#define LANES 4
+#endif
+
+/* Enough sums at once to hide the time that an addition takes. */
+#define SUMS 8
+#define STRETCH ((int64_t)SUMS * LANES)
+
+typedef float lanes __attribute__((vector_size(LANES * 4), aligned(4), may_alias));
+
+typedef struct tap {
+    const float *row;
+    float weight;
+} tap;
+
+/* The floats from one row of the ring to the next. A last stretch may reach past the row's end. */
+static int64_t ring_pitch(const sk_correlate *job) {
+    int64_t width = job->out_size[2] + job->taps[2] - 1;
+    return SK_ROUND_UP(width * job->planes.channels, 16) + STRETCH;
+}
+
+static int64_t ring_rows(const sk_correlate *job) {
+    return (int64_t)job->taps[0] * job->taps[1];
+}
+
+size_t sk_correlate_scratch(const sk_correlate *job) {
+    return (size_t)((ring_rows(job) + 2) * ring_pitch(job)) * sizeof(float) +
+           (size_t)(ring_rows(job) * job->taps[2] + 1) * sizeof(tap);
+}
+
+/* `z` and `y` may lie outside. */
+static void load_row(const sk_correlate *job, float *row, int64_t plane, int z, int y,
+                     bool vectors) {
+    const int *size = job->planes.size;
+    int64_t channels = job->planes.channels;
+    int left = job->anchor[2], padded = job->out_size[2] + job->taps[2] - 1;
+    float fill = sk_correlate_fill(job);
+    z = sk_edge_index(z, size[0], job->edge);
+    y = sk_edge_index(y, size[1], job->edge);
+    if (z < 0 || y < 0) {
+        for (int64_t i = 0; i < padded * channels; i++)
+            row[i] = fill;
+        return;
+    }
+    float *inside = row + left * channels;
+    sk_load_floats(inside, job->in, job->in_type,
+                   ((plane * size[0] + z) * size[1] + y) * size[2] * channels, size[2] * channels,
+                   vectors);
+    for (int i = 0; i < padded - size[2]; i++) {
+        int x = i < left ? i - left : i - left + size[2];
+        int source = sk_edge_index(x, size[2], job->edge);
+        for (int64_t c = 0; c < channels; c++)
+            inside[x * channels + c] = source < 0 ? fill : inside[source * channels + c];
+    }
+}
+
+SK_INLINE void add_taps(float *out, const tap *taps, int64_t count, int64_t length, bool vectors) {
+    for (int64_t i = 0; !vectors && i < length; i++) {
+        out[i] = 0;
+        for (int64_t k = 0; k < count; k++)
+            out[i] += taps[k].row[i] * taps[k].weight;
+    }
+    for (int64_t i = 0; vectors && i < length; i += STRETCH) {
+        lanes sums[SUMS] = {0};
+        for (int64_t k = 0; k < count; k++) {
+            SK_UNROLL
+            for (int s = 0; s < SUMS; s++)
+                sums[s] += ((const lanes *)(taps[k].row + i))[s] * taps[k].weight;
+        }
+        SK_UNROLL
+        for (int s = 0; s < SUMS; s++)
+            ((lanes *)(out + i))[s] = sums[s];
+    }
+}
+
+/* Brings the ring up to output row `y`, and appends its taps. */
+static tap *gather_taps(const sk_correlate *job, tap *next, int64_t plane, int z, int y,
+                        bool vectors) {
+    const float *weight = job->weights;
+    int64_t pitch = ring_pitch(job), height = job->taps[1], top = y % job->taps[1];
+    for (int dz = 0; dz < job->taps[0]; dz++) {
+        for (int dy = 0; dy < height; dy++) {
+            int64_t slot = top + dy < height ? top + dy : top + dy - height;
+            float *row = (float *)job->scratch + (dz * height + slot) * pitch;
+            if (y == 0 || dy == height - 1)
+                load_row(job, row, plane, z + dz - job->anchor[0], y + dy - job->anchor[1],
+                         vectors);
+            for (int64_t dx = 0; dx < job->taps[2]; dx++, weight++)
+                if (*weight != 0)
+                    *next++ = (tap){row + dx * job->planes.channels, *weight};
+        }
+    }
+    return next;
+}
+
+SK_INLINE void correlate_loop(const sk_correlate *job, bool vectors) {
+    int64_t pitch = ring_pitch(job), length = (int64_t)job->out_size[2] * job->planes.channels;
+    float *addend = (float *)job->scratch + ring_rows(job) * pitch, *sums = addend + pitch;
+    tap *taps = (tap *)(sums + pitch);
+    /* Stray bits past the rows' ends could be subnormal, and so slow. */
+    memset(job->scratch, 0, (size_t)(sums - (float *)job->scratch) * sizeof(float));
+    taps[0] = (tap){addend, 1};
+    int64_t first = 0;
+    for (int64_t plane = 0; plane < job->planes.count; plane++) {
+        for (int z = 0; z < job->out_size[0]; z++) {
+            for (int y = 0; y < job->out_size[1]; y++, first += length) {
+                if (job->addend)
+                    memcpy(addend, job->addend + first, (size_t)length * sizeof(float));
+                tap *end = gather_taps(job, taps + (job->addend != NULL), plane, z, y, vectors);
+                add_taps(sums, taps, end - taps, length, vectors);
+                sk_store_floats(job->out, job->out_type, first, sums, length, job->ties, vectors);
+            }
+        }
+    }
+}
+
+static int64_t count_blocks(const sk_correlate *job) {
+    return job->planes.count * job->out_size[0] * sk_correlate_bands(job) *
+           sk_correlate_columns(job);
+}
+
+SK_TUNED_ROUTINE(correlate, sk_correlate, correlate, count_blocks, correlate_loop);

@@ -1,0 +1,52 @@
+#include "kernels/color/equalize.h"
+#include "ops/color/frames.h"
+
+static int64_t channels_of(const sk_tensor *image) {
+    return image->layout[image->ndim - 1] == 'C' ? image->shape[image->ndim - 1] : 1;
+}
+
+static bool describe(sk_call *call) {
+    sk_tensor *output = sk_describe_like_input(call);
+    if (!sk_expect_layout(output, "HW HWC CHW FHW FHWC FCHW", call->error))
+        return false;
+    if (output->dtype != STOKER_UINT8)
+        return sk_bad_data(call->error, "the input must be uint8, not %s",
+                           sk_dtype_name(output->dtype));
+    return (sk_volume(output->shape + sk_layout_axis(output->layout, 'H'), 2) <= INT32_MAX &&
+            channels_of(output) <= UINT16_MAX) ||
+           sk_bad_data(call->error, "an image must have under 2^31 pixels and 2^16 channels");
+}
+
+static bool equalize(const sk_call *call, const sk_tensor *in, const sk_tensor *out) {
+    int rows = sk_layout_axis(out->layout, 'H');
+    sk_equalize job = {in->data, out->data, sk_volume(out->shape, rows),
+                       (int)sk_volume(out->shape + rows, 2), (int)channels_of(out)};
+    if (!call->node->on_gpu) {
+        sk_equalize_on_host(&job, call->kernels->has_vectors);
+        return true;
+    }
+    size_t entries = (size_t)(job.planes * job.channels) * SK_LEVELS;
+    job.tables = sk_call_scratch(call, entries);
+    job.counts =
+        sk_call_scratch(call, entries * (size_t)sk_equalize_parts(&job) * sizeof(uint16_t));
+    bool queued = job.tables && job.counts;
+    for (size_t i = 0; queued && i < SK_COUNT(sk_gpu_equalize); i++)
+        queued = sk_call_launch(call, &sk_gpu_equalize[i], &job);
+    return queued;
+}
+
+static bool run(sk_call *call) {
+    return sk_run_frames(call, false, equalize);
+}
+
+const sk_operator sk_op_equalize = {
+    .name = "experimental.equalize",
+    .doc = "Equalises the histogram of each channel of each frame of 8-bit images or sequences.",
+    .devices = SK_ON_BOTH,
+    .min_inputs = 1,
+    .max_inputs = 1,
+    .outputs = 1,
+    .old_names = "equalize",
+    .describe = describe,
+    .run = run,
+};

@@ -1,0 +1,88 @@
+#include "ops/convolution/planes.h"
+
+#include <string.h>
+
+sk_data_axes sk_data_axes_of(const sk_tensor *tensor) {
+    int first = (int)strspn(tensor->layout, "FC");
+    return (sk_data_axes){first, tensor->layout[0] ? (int)strcspn(tensor->layout + first, "FC")
+                                                   : tensor->ndim};
+}
+
+bool sk_describe_filtered(sk_call *call) {
+    const sk_tensor *output = sk_describe_like_input(call);
+    sk_data_axes axes = sk_data_axes_of(output);
+    int end = axes.first + axes.count;
+    if (axes.count < 1 || axes.count > 3)
+        return sk_bad_data(call->error,
+                           "the input must have 1 to 3 axes besides frames (F) and channels (C), "
+                           "but has %d axes and the layout '%s'",
+                           output->ndim, output->layout);
+    if (end < output->ndim && strcmp(output->layout + end, "C") != 0)
+        return sk_bad_data(call->error,
+                           "frames must come first, and channels first or last, but the input's "
+                           "layout is '%s'",
+                           output->layout);
+    int64_t longest = sk_volume(output->shape + end - 1, output->ndim - end + 1);
+    for (int axis = axes.first; axis < output->ndim; axis++)
+        longest = SK_MAX(longest, output->shape[axis]);
+    return longest <= 1 << 29 ||
+           sk_bad_data(call->error, "the input's rows and axes must have at most 2^29 elements");
+}
+
+sk_planes sk_planes_of(const sk_tensor *tensor) {
+    sk_data_axes axes = sk_data_axes_of(tensor);
+    int end = axes.first + axes.count;
+    sk_planes planes = {sk_volume(tensor->shape, axes.first),
+                        {1, 1, 1},
+                        end < tensor->ndim ? (int)tensor->shape[end] : 1};
+    for (int i = 0; i < axes.count; i++)
+        planes.size[3 - axes.count + i] = (int)tensor->shape[axes.first + i];
+    return planes;
+}
+
+sk_correlate sk_correlate_between(const sk_tensor *in, const sk_tensor *out) {
+    sk_planes made = sk_planes_of(out);
+    return (sk_correlate){
+        .in = in->data,
+        .out = out->data,
+        .planes = sk_planes_of(in),
+        .out_size = {made.size[0], made.size[1], made.size[2]},
+        .taps = {1, 1, 1},
+        .in_type = in->dtype,
+        .out_type = out->dtype,
+    };
+}
+
+bool sk_run_correlate(const sk_call *call, sk_correlate job) {
+    if (!call->node->on_gpu && !(job.scratch = sk_call_scratch(call, sk_correlate_scratch(&job))))
+        return false;
+    return sk_call_routine(call, &sk_routine_correlate, &job);
+}
+
+sk_line_filter sk_take_line_filter(const sk_call *call, int count) {
+    return (sk_line_filter){
+        count, sk_arena_take(call->memory, (size_t)count * sizeof(float), call->error)};
+}
+
+float *sk_take_float_planes(const sk_call *call, sk_planes planes) {
+    int64_t count = planes.count * planes.size[0] * planes.size[1] * planes.size[2];
+    return sk_call_scratch(call, (size_t)(count * planes.channels) * sizeof(float));
+}
+
+bool sk_run_separable(const sk_call *call, sk_correlate job, const sk_line_filter *taps,
+                      int count) {
+    for (int i = count - 1; i >= 0; i--) {
+        sk_correlate pass = job;
+        pass.taps[3 - count + i] = taps[i].count;
+        pass.anchor[3 - count + i] = taps[i].count / 2;
+        pass.weights = sk_call_share(call, taps[i].weights, (size_t)taps[i].count * sizeof(float));
+        if (i > 0) {
+            pass.addend = NULL;
+            job.in = pass.out = sk_take_float_planes(call, job.planes);
+            job.in_type = pass.out_type = STOKER_FLOAT32;
+        }
+        if (!pass.weights || !pass.out || !sk_run_correlate(call, pass))
+            return false;
+    }
+    return true;
+}

@@ -6,6 +6,7 @@ from . import (
     data_node,
     external_source,
     fn,
+    math,
     ops,
     pipeline,
     tensors,
@@ -14,6 +15,7 @@ from . import (
 )
 from . import _tfrecord_reader as _tfrecord_reader
 from ._native import StokerError, StokerWarning
+from .data_node import newaxis
 from .pipeline import Pipeline, pipeline_def
 
 __version__ = _native.version()
@@ -26,6 +28,8 @@ __all__ = [
     "data_node",
     "external_source",
     "fn",
+    "math",
+    "newaxis",
     "ops",
     "pipeline",
     "pipeline_def",

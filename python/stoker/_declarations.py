@@ -31,6 +31,7 @@ class Declaration:
             for argument in fields["arguments"]
             for name in (argument["name"], *argument["old_names"])
         }
+        self.per_sample = {a["name"] for a in fields["arguments"] if a["per_sample"]}
 
     def output_count(self, arguments: Dict[str, Any]) -> int:
         count = int(self._fields["outputs"]) + bool(arguments.get(self._fields["extra_output"]))

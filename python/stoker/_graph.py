@@ -8,8 +8,8 @@ from typing import Any, Dict, List, Optional, Sequence
 
 import numpy as np
 
-from . import _native, types
-from ._declarations import Declaration
+from . import _constants, _native, types
+from ._declarations import DECLARATIONS, Declaration
 from .data_node import DataNode
 
 _DEVICES = {"cpu": _native.CPU, "gpu": _native.GPU, "mixed": _native.MIXED}
@@ -33,12 +33,11 @@ class Node:
         self, declaration: Declaration, inputs: Sequence[Any], arguments: Dict[str, Any]
     ) -> None:
         declaration.check_names(arguments)
-        for index, given in enumerate(inputs):
-            if not isinstance(given, DataNode):
-                raise TypeError(
-                    f"{declaration.name}: input {index} must be one output of an operator, "
-                    f"not a {type(given).__name__}"
-                )
+        inputs = [
+            as_node(given, f"{declaration.name}: input {index}")
+            for index, given in enumerate(inputs)
+        ]
+        arguments = {name: _as_argument(declaration, name, arguments[name]) for name in arguments}
         inherited = "gpu" if any(given.device == "gpu" for given in inputs) else "cpu"
         self.device = arguments.get("device") or inherited
         if self.device not in _DEVICES:
@@ -62,6 +61,57 @@ class Node:
         count = self.declaration.output_count(self.arguments)
         outputs = [DataNode(self, index, device) for index in range(count)]
         return outputs[0] if count == 1 else outputs
+
+
+def call(operator: str, *inputs: Any, **arguments: Any) -> DataNode:
+    """Adds a node that has one output."""
+    output: DataNode = Node(DECLARATIONS[operator], inputs, arguments).outputs()
+    return output
+
+
+def _is_input_set(given: Any) -> bool:
+    return isinstance(given, list) and any(isinstance(item, DataNode) for item in given)
+
+
+def apply(declaration: Declaration, inputs: Sequence[Any], arguments: Dict[str, Any]) -> Any:
+    """Adds a node; or if inputs are lists of DataNodes, one for each place in the lists."""
+    lengths = {len(given) for given in inputs if _is_input_set(given)}
+    if len(lengths) > 1:
+        raise ValueError(
+            f"{declaration.name}: lists of inputs must have the same length, not {sorted(lengths)}"
+        )
+    results = [
+        Node(declaration, [x[i] if _is_input_set(x) else x for x in inputs], arguments).outputs()
+        for i in range(max(lengths, default=1))
+    ]
+    if len(results) == 1:
+        return results[0]
+    return [list(each) for each in zip(*results)] if isinstance(results[0], list) else results
+
+
+def as_node(value: Any, what: str) -> DataNode:
+    """Makes a constant of what is not a DataNode."""
+    if isinstance(value, DataNode):
+        return value
+    try:
+        return call("constant", **_constants.arguments_for(value))
+    except TypeError:
+        advice = "; unpack it with *" if _is_input_set(value) or isinstance(value, tuple) else ""
+        raise TypeError(
+            f"{what} must be a DataNode or numbers, not a {type(value).__name__}{advice}"
+        ) from None
+
+
+def _as_argument(declaration: Declaration, name: str, value: Any) -> Any:
+    if isinstance(value, types.ScalarConstant):
+        return value.value
+    if not _constants.is_array(value):
+        return value
+    array = _constants.to_numpy(value)
+    # A plain list would lose the array's shape.
+    if name in declaration.per_sample and array.shape not in ((), (1,)):
+        return as_node(array, f"{declaration.name}: argument '{name}'")
+    return array
 
 
 def nodes_behind(outputs: Sequence[DataNode]) -> List[Node]:

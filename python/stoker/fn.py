@@ -12,7 +12,7 @@ __path__: _typing.List[str] = []
 
 def _make_function(declaration: _declarations.Declaration) -> _typing.Any:
     def function(*inputs: _typing.Any, **arguments: _typing.Any) -> _typing.Any:
-        return _graph.Node(declaration, inputs, arguments).outputs()
+        return _graph.apply(declaration, inputs, arguments)
 
     return function
 

@@ -157,12 +157,9 @@ class Pipeline:
             with self:
                 defined = self.define_graph()
             self._graph_outputs = defined if isinstance(defined, (list, tuple)) else (defined,)
-        for index, output in enumerate(self._graph_outputs):
-            if not isinstance(output, DataNode):
-                advice = "; unpack it with *" if isinstance(output, (list, tuple)) else ""
-                raise TypeError(
-                    f"output {index} must be a DataNode, not a {type(output).__name__}{advice}"
-                )
+        self._graph_outputs = [
+            _graph.as_node(output, f"output {i}") for i, output in enumerate(self._graph_outputs)
+        ]
         return self._graph_outputs
 
     def _built(self) -> Engine:

@@ -247,11 +247,12 @@ bool sk_plan_make(sk_plan *plan, stoker_graph *graph, const stoker_options *opti
     if (!plan->memory.budget || !sk_switches_read(&plan->switches, error) ||
         !sk_plan_place(plan, error))
         return false;
-    if (!sk_plan_hasten(plan, error))
+    if ((plan->switches.fuses && !sk_plan_fuse_elementwise(plan, error)) ||
+        !sk_plan_hasten(plan, error))
         return false;
     size_t own_nodes = graph->node_count;
     for (size_t i = 0; i < own_nodes; i++)
-        if (!connect_node(plan, graph->nodes[i], error))
+        if (!graph->nodes[i]->is_absorbed && !connect_node(plan, graph->nodes[i], error))
             return false;
     for (size_t i = 0; i < graph->output_count; i++)
         if (!connect_output(plan, &graph->outputs[i], error))

@@ -70,6 +70,9 @@ void sk_plan_trim(sk_plan *plan);
 /* Puts each node on its device and has it prepare itself. The first part of sk_plan_make. */
 bool sk_plan_place(sk_plan *plan, stoker_error *error);
 
+/* Turns each chain of arithmetic and casts into one node. */
+bool sk_plan_fuse_elementwise(sk_plan *plan, stoker_error *error);
+
 /* Makes early whatever can be and is needed to describe other nodes, which spares segments. */
 bool sk_plan_hasten(sk_plan *plan, stoker_error *error);
 

@@ -151,6 +151,8 @@ struct sk_node {
     /* From the planner: */
     int index; /* its place in the graph */
     bool on_gpu;
+    bool is_absorbed;   /* into the expression of a later node, and so in no step */
+    int absorbed_count; /* of the nodes that are in its own */
     unsigned traits;
     sk_role role;
     int first_output, output_count; /* value numbers */

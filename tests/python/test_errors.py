@@ -1,6 +1,5 @@
 import shutil
 
-import numpy as np
 import pytest
 
 import stoker
@@ -104,9 +103,9 @@ def test_an_error_names_the_lowest_failing_sample():
             run(lambda x: fn.crop(x, crop=(5, 5)), images, num_threads=8)
 
 
-def test_a_data_node_is_no_condition_and_an_array_no_input():
+def test_a_data_node_is_no_condition_and_a_text_no_input():
     assert "cannot decide an `if`" in message_of(lambda: bool(fn.random.coin_flip()), TypeError)
-    assert "not a ndarray" in message_of(lambda: fn.flip(np.zeros(3)), TypeError)
+    assert "not a str" in message_of(lambda: fn.flip("image"), TypeError)
 
 
 @pytest.mark.parametrize("variable", ["device", "simd", "fuse"])

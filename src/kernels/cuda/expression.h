@@ -1,0 +1,67 @@
+/* A thread block takes a few strips through a program. Each instruction is a phase, since strips of
+ * different types take turns in the same shared memory. */
+#pragma once
+
+#include "kernels/cuda/kernel.h"
+#include "kernels/expression/loops.h"
+
+/* Where a broadcast input has the output's element `index`. Neighbouring axes that are alike share
+ * a division, and the outermost need none. */
+SK_INLINE int64_t sk_broadcast_offset(const sk_program *program, unsigned varying, int64_t index) {
+    int64_t offset = 0, stride = 1, extent = 1;
+    for (int axis = program->ndim - 1; varying; axis--) {
+        unsigned varies = varying >> axis & 1;
+        if (varying == (2u << axis) - 1 && extent == 1)
+            return offset + index * stride;
+        extent *= program->shape[axis];
+        varying &= ~(1u << axis);
+        if (axis && (varying >> (axis - 1) & 1) == varies)
+            continue;
+        int64_t outer = program->count >> 32 ? index / extent : (uint32_t)index / (uint32_t)extent;
+        if (varies) {
+            offset += (index - outer * extent) * stride;
+            stride *= extent;
+        }
+        index = outer;
+        extent = 1;
+    }
+    return offset;
+}
+
+// NOLINTNEXTLINE(bugprone-macro-parentheses)
+#define SK_TAKE(T) ((T *)lanes.out)[i] = ((const T *)from)[offset]
+
+SK_INLINE void sk_gather(const sk_program *program, const sk_instruction *instruction,
+                         int64_t start, sk_lanes lanes) {
+    const void *from = program->words[instruction->a.index].address;
+    int size = sk_dtype_size((stoker_dtype)instruction->dtype);
+    unsigned varying = instruction->b.index;
+    SK_EACH_LANE {
+        int64_t offset = sk_broadcast_offset(program, varying, start + i);
+        SK_BY_SIZE(size, SK_TAKE)
+    }
+}
+
+SK_INLINE void sk_run_strips(const sk_program *program, uint32_t block, bool with_costly) {
+    SK_SHARED char pool[SK_STRIP_POOL_BYTES];
+    int items = sk_program_block_items(program);
+    int64_t begin = (int64_t)block * items, end = SK_MIN(begin + items, program->count);
+    for (int64_t start = begin; start < end; start += program->strip) {
+        for (int i = 0; i < program->length; i++) {
+            const sk_instruction *instruction = &program->instructions[i];
+            if (instruction->once && start != begin)
+                continue;
+            SK_EACH_THREAD (t) {
+                sk_lanes lanes =
+                    sk_lanes_of(program, instruction, pool, start, t, SK_BLOCK_THREADS);
+                if (instruction->operation == SK_DO_GATHER)
+                    sk_gather(program, instruction, start, lanes);
+                else if (with_costly && instruction->operation >= SK_FIRST_COSTLY)
+                    sk_compute_costly_lanes(lanes, instruction->operation,
+                                            (stoker_dtype)instruction->dtype);
+                else
+                    sk_execute(program, instruction, lanes);
+            }
+        }
+    }
+}

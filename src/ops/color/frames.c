@@ -19,21 +19,6 @@ sk_tensor *sk_describe_like_input(const sk_call *call) {
     return output;
 }
 
-bool sk_expect_layout(sk_tensor *tensor, const char *layouts, stoker_error *error) {
-    for (const char *word = layouts; !tensor->layout[0] && *word;) {
-        int length = (int)strcspn(word, " ");
-        if (length == tensor->ndim) {
-            memcpy(tensor->layout, word, (size_t)length);
-            tensor->layout[length] = 0;
-        }
-        word += length + (word[length] == ' ');
-    }
-    return sk_word_index(layouts, tensor->layout) >= 0 ||
-           sk_bad_data(error, "the input has %d axes and the layout '%s', but must be one of: %s%s",
-                       tensor->ndim, tensor->layout, layouts,
-                       tensor->ndim == 1 ? "; was it decoded?" : "");
-}
-
 bool sk_expect_channels(const sk_tensor *tensor, int channels, stoker_error *error) {
     int64_t found = tensor->shape[tensor->ndim - 1];
     return found == channels ||

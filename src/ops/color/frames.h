@@ -1,7 +1,7 @@
 /* What the operators share that change an image, a sequence or a volume frame by frame. */
 #pragma once
 
-#include "graph/call.h"
+#include "ops/geometry/images.h"
 
 #define SK_EACH_FRAME (SK_PER_SAMPLE | SK_PER_FRAME)
 
@@ -10,9 +10,6 @@ extern const sk_argument sk_result_dtype;
 
 /* Gives the output the input's shape and layout, and the type that sk_result_dtype asks for. */
 sk_tensor *sk_describe_like_input(const sk_call *call);
-
-/* `layouts` are separated by spaces. A tensor without one gets the first that suits its axes. */
-bool sk_expect_layout(sk_tensor *tensor, const char *layouts, stoker_error *error);
 
 /* Fails unless the last axis has `channels`. */
 bool sk_expect_channels(const sk_tensor *tensor, int channels, stoker_error *error);

@@ -107,3 +107,24 @@ for layout, shapes in {
     case(f"equalize: {layout}", equalize, tensors(*shapes), layout=layout)
 case("equalize: dull", equalize, tensors((40, 50, 3), (3, 3, 3), low=90, high=120))
 case("equalize: flat", equalize, [np.full((9, 11, 3), v, np.uint8) for v in (0, 77, 255)])
+
+
+def debayer(algorithm):
+    return lambda d, x, blue: d.fn.experimental.debayer(x, blue_position=blue, algorithm=algorithm)
+
+
+BLUES = [np.array(position, np.int32) for position in itertools.product((0, 1), repeat=2)]
+for algorithm, dtype in itertools.product(
+    ["bilinear_ocv", "edgeaware_ocv", "gray_ocv", "default_npp"], ["uint8", "uint16"]
+):
+    case(
+        f"debayer: {algorithm} of {dtype}",
+        debayer(algorithm),
+        tensors((10, 134), (4, 4), (30, 6), (8, 70), dtype=dtype),
+        BLUES,
+        atol=int(algorithm == "gray_ocv"),
+        dali="gpu" if algorithm == "default_npp" else "cpu",
+    )
+for layout, shape in {"FHW": (4, 6, 40), "FHWC": (4, 6, 8, 1)}.items():
+    inputs = tensors(shape), [np.stack(BLUES)]
+    case(f"debayer: {layout}", debayer("bilinear_ocv"), *inputs, layout=(layout, "FC"))

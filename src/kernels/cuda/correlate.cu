@@ -97,10 +97,13 @@ SK_KERNEL(correlate, sk_correlate) {
         add_to_groups(job, STOKER_UINT8, &own);
     else if (job->in_type == STOKER_FLOAT32)
         add_to_groups(job, STOKER_FLOAT32, &own);
-    SK_EACH_THREAD (t) {
-        for (int y = 0; t < own.width && y < own.rows; y++)
-            if (y < own.groups_begin || y >= own.groups_end)
+    for (int y = 0; y < own.rows; y++) {
+        if (y >= own.groups_begin && y < own.groups_end)
+            continue;
+        SK_EACH_THREAD (t) {
+            if (t < own.width)
                 add_taps(job, job->in_type, &own, t, y, false);
+        }
     }
     SK_EACH_THREAD (t) {
         for (int64_t y = 0; t < own.width && y < own.rows; y++)

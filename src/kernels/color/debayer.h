@@ -1,0 +1,109 @@
+/* Demosaicing: each sensor has one colour, and the other two come from its neighbours. */
+#pragma once
+
+#include "base/tensor.h"
+#include "kernels/convolution/border.h"
+
+typedef enum sk_demosaicing {
+    SK_DEMOSAIC_BILINEAR,
+    SK_DEMOSAIC_EDGE_AWARE, /* green from the axis along which green changes less */
+    SK_DEMOSAIC_GRAY,       /* the luma of the bilinear result */
+    SK_DEMOSAIC_CHROMA,     /* green from the axis along which the sensor's colour changes less */
+} sk_demosaicing;
+
+/* One image of even height and width, with elements of 8 or 16 bits. */
+typedef struct sk_debayer {
+    const void *in;
+    void *out;
+    int height, width;
+    int red_y, red_x; /* in the top left 2 x 2 */
+    bool wide;
+    sk_demosaicing method;
+} sk_debayer;
+
+/* The five rows and columns around a sensor. Rows are the indices of their first elements. */
+typedef struct sk_sensors {
+    int64_t rows[5], columns[5];
+    bool is_green, in_red_row;
+} sk_sensors;
+
+SK_INLINE int sk_sensor(const void *in, bool wide, const sk_sensors *at, int dy, int dx) {
+    int64_t i = at->rows[2 + dy] + at->columns[2 + dx];
+    return wide ? ((const uint16_t *)in)[i] : ((const uint8_t *)in)[i];
+}
+
+SK_INLINE void sk_put_level(void *out, bool wide, int64_t i, int level) {
+    if (wide)
+        ((uint16_t *)out)[i] = (uint16_t)level;
+    else
+        ((uint8_t *)out)[i] = (uint8_t)level;
+}
+
+/* Writes pixel `i`. Means are rounded as OpenCV does it, but downward for the chroma method, as NPP
+ * does. */
+SK_INLINE void sk_demosaic(const void *in, void *out, int64_t i, const sk_sensors *at, bool wide,
+                           sk_demosaicing method) {
+#define AT(dy, dx) sk_sensor(in, wide, at, dy, dx)
+    int centre = AT(0, 0), level = AT(0, -1) + AT(0, 1), upright = AT(-1, 0) + AT(1, 0);
+    int corners = AT(-1, -1) + AT(-1, 1) + AT(1, -1) + AT(1, 1), around = level + upright;
+    if (method == SK_DEMOSAIC_EDGE_AWARE) {
+        int across = __builtin_abs(AT(0, -1) - AT(0, 1)),
+            down = __builtin_abs(AT(-1, 0) - AT(1, 0));
+        around = 2 * (across > down ? upright : level);
+    } else if (method == SK_DEMOSAIC_CHROMA) {
+        int across = __builtin_abs(centre - ((AT(0, -2) + AT(0, 2)) >> 1));
+        int down = __builtin_abs(centre - ((AT(-2, 0) + AT(2, 0)) >> 1));
+        around = across == down ? around : 2 * (across > down ? upright : level);
+    }
+#undef AT
+    /* Four times the colours: the one that this row has besides green, green, and the third. */
+    int own = at->is_green ? 2 * level : 4 * centre, green = at->is_green ? 4 * centre : around;
+    int other = at->is_green ? 2 * upright : corners;
+    int red = at->in_red_row ? own : other, blue = at->in_red_row ? other : own;
+    if (method == SK_DEMOSAIC_GRAY) {
+        uint32_t luma = 4899 * (uint32_t)red + 9617 * (uint32_t)green + 1868 * (uint32_t)blue;
+        sk_put_level(out, wide, i, (int)((luma + 32768) >> 16));
+        return;
+    }
+    int half = method == SK_DEMOSAIC_CHROMA ? 0 : 2;
+    sk_put_level(out, wide, 3 * i, (red + half) >> 2);
+    sk_put_level(out, wide, 3 * i + 1, (green + half) >> 2);
+    sk_put_level(out, wide, 3 * i + 2, (blue + half) >> 2);
+}
+
+/* NPP mirrors the sensors at the edges. OpenCV repeats the nearest pixel that has all neighbours.
+ */
+SK_INLINE sk_sensors sk_find_sensors(const sk_debayer *job, int y, int x) {
+    if (job->method != SK_DEMOSAIC_CHROMA && job->height > 2 && job->width > 2) {
+        y = sk_clamp(y, 1, job->height - 2);
+        x = sk_clamp(x, 1, job->width - 2);
+    }
+    sk_sensors at;
+    SK_UNROLL
+    for (int i = 0; i < 5; i++) {
+        at.rows[i] =
+            (int64_t)sk_edge_index(y + i - 2, job->height, SK_EDGE_REFLECT_101) * job->width;
+        at.columns[i] = sk_edge_index(x + i - 2, job->width, SK_EDGE_REFLECT_101);
+    }
+    at.in_red_row = (y & 1) == job->red_y;
+    at.is_green = at.in_red_row != ((x & 1) == job->red_x);
+    return at;
+}
+
+SK_INLINE void sk_debayer_pixel(const sk_debayer *job, int y, int x) {
+    sk_sensors at = sk_find_sensors(job, y, x);
+    sk_demosaic(job->in, job->out, (int64_t)y * job->width + x, &at, job->wide, job->method);
+}
+
+SK_INLINE int64_t sk_debayer_items(const sk_debayer *job) {
+    return (int64_t)job->height * job->width;
+}
+
+/* There are fewer than 2^31. */
+SK_INLINE void sk_debayer_item(const sk_debayer *job, int64_t i) {
+    sk_debayer_pixel(job, (int)i / job->width, (int)i % job->width);
+}
+
+#ifndef __CUDA__
+extern const struct sk_routine sk_routine_debayer;
+#endif

@@ -1,4 +1,4 @@
-"""Runs Stoker beside other loaders on the ImageNet job, and prints the medians as a table.
+"""Runs Stoker beside other loaders, and prints the medians as a table.
 
 Each measurement is a new process, and the loaders take turns, so that noise hits all alike.
 """
@@ -11,6 +11,8 @@ import statistics
 import subprocess
 import sys
 from pathlib import Path
+
+from contenders import JOBS
 
 LOADERS = {
     "stoker": ("Stoker", ["stoker"]),
@@ -40,7 +42,7 @@ def main():
     parser.add_argument("data", help="a folder with one subfolder of JPEG files for each class")
     parser.add_argument("--device", choices=["cpu", "gpu"], default="cpu")
     parser.add_argument("--loaders", nargs="+", choices=LOADERS)
-    parser.add_argument("--jobs", nargs="+", choices=["train", "val"], default=["train", "val"])
+    parser.add_argument("--jobs", nargs="+", choices=JOBS, default=["train", "val"])
     parser.add_argument("--threads", nargs="+", type=int, default=[1, 2])
     parser.add_argument("--rounds", type=int, default=3)
     parser.add_argument("--seconds", type=float, default=3)

@@ -1,4 +1,4 @@
-"""Times the ImageNet job under one loader, and prints the figures as JSON. See compare.py."""
+"""Times one job under one loader, and prints the figures as JSON. See compare.py."""
 
 import argparse
 import ctypes
@@ -8,8 +8,23 @@ import json
 import resource
 import time
 
+JOBS = ["train", "val", "simclr", "randaugment"]
 MEAN = [0.485, 0.456, 0.406]
 STD = [0.229, 0.224, 0.225]
+
+
+def simclr_view(library, images):
+    fn = library.fn
+
+    def jitter(amount):
+        return 1 + fn.random.uniform(range=(-amount, amount))
+
+    images = fn.random_resized_crop(images, size=(224, 224))
+    factors = {name: jitter(0.8) for name in ("brightness", "contrast", "saturation")}
+    images = fn.color_twist(images, hue=fn.random.uniform(range=(-72, 72)), **factors)
+    in_color = fn.random.coin_flip(probability=0.8, dtype=library.types.FLOAT)
+    images = fn.hsv(images, saturation=in_color)
+    return fn.gaussian_blur(images, window_size=23, sigma=fn.random.uniform(range=(0.1, 2)))
 
 
 def pipeline_batches(library, options):
@@ -21,16 +36,26 @@ def pipeline_batches(library, options):
         decoder["hw_decoder_load"] = options.hardware_share
         decoder.update(preallocate_width_hint=2560, preallocate_height_hint=2560)
 
-    @library.pipeline_def
+    def finish(images, mirror):
+        values = {"mean": [255 * x for x in MEAN], "std": [255 * x for x in STD]}
+        return fn.crop_mirror_normalize(images, crop=(224, 224), mirror=mirror, **values)
+
+    @library.pipeline_def(enable_conditionals=options.job == "randaugment")
     def job():
         files, labels = fn.readers.file(file_root=options.data, random_shuffle=True)
-        if options.job == "train":
-            images = fn.decoders.image_random_crop(files, num_attempts=100, **decoder)
-            images, mirror = fn.resize(images, size=[224, 224]), fn.random.coin_flip()
-        else:
-            images, mirror = fn.resize(fn.decoders.image(files, **decoder), resize_shorter=256), 0
-        values = {"mean": [255 * x for x in MEAN], "std": [255 * x for x in STD]}
-        return fn.crop_mirror_normalize(images, crop=(224, 224), mirror=mirror, **values), labels
+        if options.job == "val":
+            images = fn.resize(fn.decoders.image(files, **decoder), resize_shorter=256)
+            return finish(images, 0), labels
+        if options.job == "simclr":
+            images = fn.decoders.image(files, **decoder)
+            views = [finish(simclr_view(library, images), fn.random.coin_flip()) for _ in range(2)]
+            return (*views, labels)
+        images = fn.decoders.image_random_crop(files, num_attempts=100, **decoder)
+        images = fn.resize(images, size=[224, 224])
+        if options.job == "randaugment":
+            module = importlib.import_module(f"{library.__name__}.auto_aug.rand_augment")
+            images = module.rand_augment(images, n=2, m=9)
+        return finish(images, fn.random.coin_flip()), labels
 
     settings = {"batch_size": options.batch, "num_threads": options.threads, "seed": 1}
     pipe = job(device_id=0 if on_gpu else None, **settings)
@@ -43,6 +68,8 @@ def torchvision_batches(options):
     from torchvision import datasets, io
     from torchvision.transforms import v2
 
+    if options.job not in ("train", "val"):
+        raise SystemExit(f"only Stoker and DALI run the job {options.job}")
     if options.job == "train":
         geometry = v2.Compose([v2.RandomResizedCrop(224), v2.RandomHorizontalFlip()])
     else:
@@ -122,7 +149,7 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("loader", choices=["stoker", "dali", "dataloader", "nvjpeg"])
     parser.add_argument("data")
-    parser.add_argument("--job", choices=["train", "val"], default="train")
+    parser.add_argument("--job", choices=JOBS, default="train")
     parser.add_argument("--device", choices=["cpu", "gpu"], default="cpu")
     parser.add_argument("--threads", type=int, default=2)
     parser.add_argument("--batch", type=int, default=64)

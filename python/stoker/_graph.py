@@ -9,6 +9,7 @@ from typing import Any, Dict, List, Optional, Sequence
 import numpy as np
 
 from . import _constants, _native, types
+from ._conditionals import scopes
 from ._declarations import DECLARATIONS, Declaration
 from .data_node import DataNode
 
@@ -34,10 +35,14 @@ class Node:
     ) -> None:
         declaration.check_names(arguments)
         inputs = [
-            as_node(given, f"{declaration.name}: input {index}")
+            scopes.narrowed(as_node(given, f"{declaration.name}: input {index}"))
             for index, given in enumerate(inputs)
         ]
         arguments = {name: _as_argument(declaration, name, arguments[name]) for name in arguments}
+        linked = {n: scopes.narrowed(v) for n, v in arguments.items() if isinstance(v, DataNode)}
+        arguments.update(linked)
+        # By output; the first stands for the rest. A source makes all samples, in a branch too.
+        self.scopes = {0: scopes.current() if inputs or linked else ()}
         inherited = "gpu" if any(given.device == "gpu" for given in inputs) else "cpu"
         self.device = arguments.get("device") or inherited
         if self.device not in _DEVICES:

@@ -3,33 +3,42 @@
 import importlib.machinery
 import importlib.util
 import sys
-from typing import Any, Callable
+from typing import Any, Callable, Tuple
 
 from ._declarations import DECLARATIONS, Declaration
+from ._missing import MISSING, Namespace
 
 
-def _submodule(parent: Any, name: str) -> Any:
-    if not hasattr(parent, name):
-        spec = importlib.machinery.ModuleSpec(f"{parent.__name__}.{name}", None, is_package=True)
-        sys.modules[spec.name] = importlib.util.module_from_spec(spec)
-        setattr(parent, name, sys.modules[spec.name])
-    return getattr(parent, name)
+def _parent_and_leaf(module_name: str, dotted: str) -> Tuple[Any, str]:
+    *folders, leaf = dotted.split(".")
+    module = sys.modules[module_name]
+    for folder in folders:
+        if folder not in vars(module):
+            spec = importlib.machinery.ModuleSpec(
+                f"{module.__name__}.{folder}", None, is_package=True
+            )
+            sys.modules[spec.name] = importlib.util.module_from_spec(spec)
+            setattr(module, folder, sys.modules[spec.name])
+        module = getattr(module, folder)
+        module.__class__ = Namespace
+    return module, leaf
 
 
 def populate(
     module_name: str, spell: Callable[[str], str], make: Callable[[Declaration], Any]
 ) -> None:
     """Puts what `make` returns under each name of each operator, unless the module has its own."""
+    sys.modules[module_name].__class__ = Namespace
+    for names in MISSING:
+        _parent_and_leaf(module_name, names[0])
     for declaration in DECLARATIONS.values():
         for dotted in declaration.names:
-            *folders, leaf = dotted.split(".")
-            module = sys.modules[module_name]
-            for folder in folders:
-                module = _submodule(module, folder)
+            module, leaf = _parent_and_leaf(module_name, dotted)
             name = spell(leaf)
-            if not hasattr(module, name):
+            if name not in vars(module):
                 made = make(declaration)
                 made.__name__ = made.__qualname__ = name
                 made.__module__ = module.__name__
+                made._declaration = declaration
                 made.__doc__ = declaration.docstring()
                 setattr(module, name, made)

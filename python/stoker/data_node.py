@@ -138,7 +138,8 @@ class DataNode:
 
     def __bool__(self) -> bool:
         raise TypeError(
-            "a DataNode has no value while the graph is defined, so it cannot decide an `if`; "
+            "a DataNode has no value while the graph is defined, so it decides an `if` only under "
+            "pipeline_def(enable_conditionals=True), in a function whose source file is at hand; "
             "to test whether there is one, write `is not None`"
         )
 

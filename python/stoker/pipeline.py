@@ -7,11 +7,12 @@ import re
 from typing import Any, Callable, Dict, List, Optional, Sequence, Tuple, Union
 
 from . import _graph, _memory, types
+from ._conditionals.conversion import do_not_convert, with_conditionals
 from ._engine import Engine
 from ._native import StokerError
 from .data_node import DataNode
 
-__all__ = ["DataNode", "Pipeline", "pipeline_def"]
+__all__ = ["DataNode", "Pipeline", "do_not_convert", "pipeline_def"]
 
 
 def _whole_number(name: str, value: Any) -> int:
@@ -329,6 +330,7 @@ def pipeline_def(
     """Turns a function that returns DataNodes into one that returns a Pipeline.
 
     The new function also takes Pipeline's arguments, which override those given here.
+    With `enable_conditionals`, it and what it calls may decide on DataNodes, for each sample.
     """
 
     def decorate(define: Callable[..., Any]) -> Callable[..., Pipeline]:
@@ -338,10 +340,10 @@ def pipeline_def(
         @functools.wraps(define)
         def create(*args: Any, **kwargs: Any) -> Pipeline:
             overrides = {name: kwargs.pop(name) for name in settings & kwargs.keys()}
-            overrides.pop("enable_conditionals", None)
+            converts = overrides.pop("enable_conditionals", enable_conditionals)
             pipe = Pipeline(**{**pipeline_kwargs, **overrides})
             with pipe:
-                outputs = define(*args, **kwargs)
+                outputs = (with_conditionals(define) if converts else define)(*args, **kwargs)
             pipe.set_outputs(*(outputs if isinstance(outputs, (list, tuple)) else (outputs,)))
             return pipe
 

@@ -1,3 +1,4 @@
+import operator
 import shutil
 
 import pytest
@@ -113,3 +114,9 @@ def test_a_bad_switch(photo_root, variable):
     with switches(**{variable: "fast"}):
         message = message_of(imagenet_job(photo_root, "val").build)
     assert f"STOKER_{variable.upper()}" in message and "'fast'" in message
+
+
+@pytest.mark.parametrize("name", ["fn.readers.caffe2", "ops.Caffe2Reader", "ops.readers.Caffe2"])
+def test_an_operator_that_we_lack_is_called_so(name):
+    with pytest.raises(AttributeError, match=r"does not have DALI's operator readers\.caffe2"):
+        operator.attrgetter(name)(stoker)

@@ -1,0 +1,59 @@
+"""The operators of DALI 1.53 that Stoker lacks, so that asking for one gets a plain answer."""
+
+from types import ModuleType
+from typing import Any
+
+# Each line is an operator and its old names.
+_TABLE = """
+audio_resample experimental.audio_resample
+bb_flip
+bbox_paste
+bbox_rotate
+box_encoder
+coord_flip
+coord_transform
+decoders.audio audio_decoder
+experimental.decoders.video
+experimental.inflate
+experimental.inputs.video
+experimental.readers.fits
+experimental.readers.video
+mel_filter_bank
+mfcc
+nonsilent_region
+optical_flow
+power_spectrum
+preemphasis_filter
+random_bbox_crop
+readers.caffe caffe_reader
+readers.caffe2 caffe2_reader
+readers.coco coco_reader
+readers.nemo_asr nemo_asr_reader
+readers.sequence sequence_reader
+readers.video video_reader
+readers.video_resize video_reader_resize
+roi_random_crop
+segmentation.random_mask_pixel
+segmentation.random_object_bbox
+segmentation.select_masks
+spectrogram
+ssd_random_crop
+to_decibels
+"""
+MISSING = [line.split() for line in _TABLE.strip().splitlines()]
+
+
+def _plain(name: str) -> str:
+    """The same for the spellings of `fn` and of `ops`."""
+    return name.replace("_", "").lower()
+
+
+class Namespace(ModuleType):
+    """`fn`, `ops`, or a module in them."""
+
+    def __getattr__(self, name: str) -> Any:
+        asked = ".".join([*self.__name__.split(".")[2:], name])
+        for names in MISSING:
+            if _plain(asked) in map(_plain, names):
+                raise AttributeError(f"Stoker does not have DALI's operator {names[0]}")
+        raise AttributeError(f"module {self.__name__!r} has no attribute {name!r}")

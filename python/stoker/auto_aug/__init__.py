@@ -1,0 +1,1 @@
+"""AutoAugment, RandAugment and TrivialAugment, for 8-bit RGB images and videos."""

@@ -1,0 +1,57 @@
+"""TrivialAugment (Müller and Hutter, arXiv:2103.10158): one operation at a random strength."""
+
+from typing import Any, List, Optional, Sequence
+
+from . import _suites
+from .core import _choosing, select, signed_bin
+
+
+def get_trivial_augment_wide_suite(
+    use_shape: bool = False, max_translate_abs: Any = None, max_translate_rel: Any = None
+) -> List[Any]:
+    """RandAugment's 14 augmentations, with wider ranges."""
+    moves = _suites.translations(use_shape, max_translate_abs, max_translate_rel, (32, 1.0))
+    return moves + _suites.warps(0.99, 135) + _suites.rising_tones((0.01, 0.99), 2)
+
+
+def apply_trivial_augment(
+    augmentations: Sequence[Any],
+    data: Any,
+    num_magnitude_bins: int = 31,
+    seed: Optional[int] = None,
+    **kwargs: Any,
+) -> Any:
+    """Applies one of the augmentations to each sample. They get the keywords."""
+    _choosing.check_whole("num_magnitude_bins", num_magnitude_bins, 1)
+    _choosing.check_keywords(augmentations, kwargs)
+    choice_seed, sign_seed, bin_seed = _choosing.seeds(seed)
+    choice = _choosing.draw_index(len(augmentations), choice_seed)
+    bin = signed_bin(_choosing.draw_index(num_magnitude_bins, bin_seed), seed=sign_seed)
+    return select(
+        augmentations,
+        choice,
+        data,
+        magnitude_bin=bin,
+        num_magnitude_bins=num_magnitude_bins,
+        **kwargs,
+    )
+
+
+def trivial_augment_wide(
+    data: Any,
+    num_magnitude_bins: int = 31,
+    shape: Any = None,
+    fill_value: Any = 128,
+    interp_type: Any = None,
+    max_translate_abs: Any = None,
+    max_translate_rel: Any = None,
+    seed: Optional[int] = None,
+    excluded: Optional[Sequence[str]] = None,
+) -> Any:
+    """Applies one operation of the wide suite. The arguments are as for `rand_augment`."""
+    suite = get_trivial_augment_wide_suite(shape is not None, max_translate_abs, max_translate_rel)
+    suite = _choosing.without(suite, excluded)
+    keywords = _choosing.keywords_for(
+        suite, shape=shape, fill_value=fill_value, interp_type=interp_type
+    )
+    return apply_trivial_augment(suite, data, num_magnitude_bins, seed, **keywords)

@@ -1,9 +1,11 @@
+import numpy as np
 import nvidia.dali
 import pytest
 
+import cases
 import stoker
 from cases import CASES, assert_like_dali
-from support import needs_real_gpu
+from support import arrays, needs_real_gpu
 
 pytestmark = pytest.mark.filterwarnings("ignore::DeprecationWarning")
 
@@ -18,3 +20,29 @@ pytestmark = pytest.mark.filterwarnings("ignore::DeprecationWarning")
 )
 def test_results_are_dalis(name):
     assert_like_dali(name, stoker, nvidia.dali)
+
+
+def branching(library):
+    fn = library.fn
+
+    def darken(images, amount):
+        if amount > 2:
+            return images // 2, 1.5
+        return images, 0.5
+
+    @library.pipeline_def(batch_size=6, num_threads=2, device_id=None, enable_conditionals=True)
+    def graph():
+        images = fn.external_source([cases.images() * 2], cycle=True, layout="HWC")
+        number = fn.external_source([np.arange(6, dtype=np.int32)], cycle=True)
+        weight = 0.0
+        if number == 0 or (number > 3 and not number & 1):
+            images = fn.flip(images)
+        elif number != 1:
+            images, weight = darken(images, number)
+        return images, weight, number * 2 if number < 3 else number
+
+    return [(batch.layout(), arrays(batch)) for batch in graph().run()]
+
+
+def test_conditionals():
+    cases.assert_agree(branching(stoker), branching(nvidia.dali))

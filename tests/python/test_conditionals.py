@@ -1,4 +1,4 @@
-"""`if`, `and`, `or` and `not` on DataNodes. What DALI also does is in cases/branches.py."""
+"""`if`, `and`, `or` and `not` on DataNodes."""
 
 import functools
 import traceback

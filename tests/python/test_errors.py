@@ -105,7 +105,7 @@ def test_an_error_names_the_lowest_failing_sample():
 
 
 def test_a_data_node_is_no_condition_and_a_text_no_input():
-    assert "cannot decide an `if`" in message_of(lambda: bool(fn.random.coin_flip()), TypeError)
+    assert "enable_conditionals" in message_of(lambda: bool(fn.random.coin_flip()), TypeError)
     assert "not a str" in message_of(lambda: fn.flip("image"), TypeError)
 
 

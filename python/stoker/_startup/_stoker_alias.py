@@ -3,6 +3,7 @@
 import importlib
 import importlib.abc
 import importlib.util
+import os
 import sys
 from importlib.machinery import ModuleSpec
 from types import ModuleType
@@ -16,6 +17,13 @@ DALI_VERSION = "1.53.0"
 
 def _real_name(alias: str) -> str:
     return "stoker" + alias[len(ALIAS) :]
+
+
+def _offer_commands() -> None:
+    """Scripts call DALI's tfrecord2idx and wds2idx. Installing ours would overwrite DALI's own."""
+    folder = os.path.join(os.path.dirname(os.path.abspath(__file__)), "commands")
+    if folder not in os.get_exec_path():
+        os.environ["PATH"] = os.pathsep.join([*os.get_exec_path(), folder])
 
 
 class _Alias(importlib.abc.Loader):
@@ -45,6 +53,7 @@ class _EmptyNvidia:
 
 
 def install() -> None:
+    _offer_commands()
     loaded = sys.modules.get(ALIAS)
     if loaded and not loaded.Pipeline.__module__.startswith("stoker."):
         raise ImportError("NVIDIA DALI is already imported; import stoker.as_dali before it")

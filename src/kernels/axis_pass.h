@@ -5,7 +5,8 @@
 #include "kernels/element.h"
 #include "kernels/filter.h"
 
-/* The input is outer x in_count x inner, and the output outer x axis.out_count x inner. */
+/* The input is outer x in_count x inner, and the output outer x axis.out_count x inner. Their types
+ * are UINT8, UINT16, INT16 or FLOAT32. */
 typedef struct sk_axis_pass {
     const void *in;
     void *out;
@@ -24,4 +25,5 @@ SK_INLINE int64_t sk_axis_pass_tap(const sk_axis_pass *job, sk_taps taps, int k)
 
 struct sk_arena;
 
-bool sk_axis_pass_run(const sk_axis_pass *job, struct sk_arena *scratch, stoker_error *error);
+bool sk_axis_pass_run(const sk_axis_pass *job, bool vectors, struct sk_arena *scratch,
+                      stoker_error *error);

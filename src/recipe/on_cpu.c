@@ -63,7 +63,7 @@ static bool make_pixels(const sk_recipe *recipe, const sk_passes *passes, const 
     }
     run_copy(&passes->gather, kernels);
     for (int i = 0; i < passes->axis_count; i++)
-        if (!sk_axis_pass_run(&passes->axes[i], scratch, error))
+        if (!sk_axis_pass_run(&passes->axes[i], kernels->has_vectors, scratch, error))
             return false;
     return !passes->resamples_image ||
            sk_image_resample_run(&passes->image, kernels, scratch, error);

@@ -1,5 +1,7 @@
 """Affine matrices, and the operators that read their input at computed positions."""
 
+import operator
+
 import numpy as np
 
 from cases import case, images, tensors
@@ -17,8 +19,8 @@ def transform(name, *inputs, layout=None, **arguments):
         chained = [node for i, node in enumerate(nodes) if str(i) not in arguments.values()]
         return getattr(d.fn.transforms, name)(*chained, **given)
 
-    title = f"transforms.{name}: {len(inputs)} inputs {layout} {arguments}"
-    case(title, graph, *inputs, layout=layout, moved=0, atol=1e-5, rtol=1e-5)
+    label = f"transforms.{name}: {len(inputs)} inputs {layout} {arguments}"
+    case(label, graph, *inputs, layout=layout, moved=0, atol=1e-5, rtol=1e-5)
 
 
 transform("translation", offset=[1.5, -2])
@@ -42,8 +44,17 @@ transform("combine", floats(3, 4), floats(2, 3, 4), layout=(None, "F**"), revers
 case("transform_translation", lambda d: d.fn.transform_translation(offset=[1, 2]))
 
 
-def with_types(d, arguments):
-    return {k: getattr(d.types, v) if k in ("dtype", "interp_type") else v for k, v in arguments}
+def call(d, name, *nodes, **arguments):
+    """Capital strings among the arguments stand for the library's own types."""
+    given = {k: getattr(d.types, v, v) if isinstance(v, str) else v for k, v in arguments.items()}
+    return operator.attrgetter(name)(d.fn)(*nodes, **given)
+
+
+def title(name, inputs, layout, arguments):
+    words = (
+        f"{k}={str(v).replace('INTERP_', '').replace(' ', '')[:14]}" for k, v in arguments.items()
+    )
+    return f"{name}: {layout} {inputs[0].dtype} x {inputs[0].shape[-1]} {' '.join(words)}"
 
 
 def warp(name, inputs, layout="HWC", exact=False, **arguments):
@@ -51,8 +62,8 @@ def warp(name, inputs, layout="HWC", exact=False, **arguments):
     sample, nearest = inputs[0], arguments.get("interp_type") == "INTERP_NN"
     gives_floats = arguments.get("dtype", "FLOAT" if sample.dtype == np.float32 else "") == "FLOAT"
     case(
-        f"{name}: {layout} {sample.dtype} x {sample.shape[-1]} {arguments}",
-        lambda d, x: getattr(d.fn, name)(x, **with_types(d, arguments.items())),
+        title(name, inputs, layout, arguments),
+        lambda d, x: call(d, name, x, **arguments),
         inputs,
         layout=layout,
         atol=0 if exact or nearest else 0.1 if gives_floats else 1,
@@ -150,3 +161,52 @@ case(
     layout=("FDHWC", "F*"),
     atol=1,
 )
+
+for interp in FILTERS:
+    for inputs in (images(), images(1), images(4, np.float32)):
+        warp("sphere", inputs, interp_type=interp, fill_value=10.7)
+        warp("water", inputs, interp_type=interp)
+    warp("water", images(2), interp_type=interp, ampl_x=3, ampl_y=-7.5, freq_x=0.4, phase_y=2)
+    warp("water", images(), None, interp_type=interp, freq_y=0.2, phase_x=-1, fill_value=200)
+MASKS = [np.array(mask, np.int32) for mask in (1, 0, 1)]
+case("sphere: mask", lambda d, x, m: d.fn.sphere(x, mask=m), images(), MASKS, outliers=0.002)
+for inputs, degree in ((images(), 2), (images(2, np.float32), 7)):
+    case(
+        f"jitter: {degree}",
+        lambda d, x, m, n=degree: d.fn.jitter(x, nDegree=n, mask=m),
+        inputs,
+        MASKS,
+        dali=None,
+    )
+case("jitter: 1", lambda d, x: d.fn.jitter(x, nDegree=1), images(), layout="HWC", dali="gpu")
+
+
+def maps(inputs, axis, margin):
+    """Positions for each pixel, at least `margin` from the ends of an axis counted from the back."""
+    return [
+        tensors(x.shape[:-1], dtype=np.float32, low=margin, high=x.shape[axis] - margin)[0]
+        for x in inputs
+    ]
+
+
+for interp in FILTERS:
+    for origin, inputs, layouts, margin in (
+        ("corner", images(), ("HWC",), 1),
+        ("center", images(1, np.int16), ("HWC",), 1),
+        ("center", images(3, np.float32, (2,)), ("FHWC", "FHW", "FHW"), 1),
+        ("corner", images(4), ("HWC",), -3),
+    ):
+        case(
+            f"remap: {interp} {origin} {inputs[0].dtype} {margin}",
+            lambda d, *nodes, i=interp, o=origin: call(
+                d, "experimental.remap", *nodes, interp=i, pixel_origin=o
+            ),
+            inputs,
+            maps(inputs, -2, margin),
+            maps(inputs, -3, margin),
+            layout=layouts,
+            moved=3,
+            atol=1,
+            outliers=0.002,
+            dali="gpu" if margin > 0 else None,
+        )

@@ -34,39 +34,43 @@ bool sk_check_crop_arguments(const sk_node *node, stoker_error *error) {
     return sk_at_most_one(node, SK_ARGUMENTS(&sk_crop, &sk_crop_w), error);
 }
 
-static bool crop_axis(const sk_call *call, sk_recipe *recipe, int axis, double extent,
-                      const sk_argument *position, sk_bounds policy) {
-    float fraction = (float)sk_number(call, position);
-    if (fraction < 0 || fraction > 1)
-        return sk_misuse(call->error, "argument '%s' is %g, but must be from 0 to 1",
-                         position->name, fraction);
-    extent = trunc(extent);
-    if (extent <= 0)
-        return true;
-    float start = fraction * (float)((double)recipe->result.shape[axis] - extent);
-    start = sk_fixed(call->node, &sk_crop_rounding) ? truncf(start) : roundf(start);
-    return sk_crop_within(recipe, axis, start, extent, policy, call->error);
+bool sk_read_crop_window(const sk_call *call, const double extents[3], sk_crop_range window[3]) {
+    static const sk_argument *const sides[] = {&sk_crop_d, &sk_crop_h, &sk_crop_w};
+    static const sk_argument *const positions[] = {&sk_crop_pos_z, &sk_crop_pos_y, &sk_crop_pos_x};
+    sk_numbers size = sk_list(call, &sk_crop);
+    if (sk_given(call->node, &sk_crop) && size.count != 2 && size.count != 3)
+        return sk_misuse(call->error, "argument 'crop' must have 2 or 3 values");
+    for (int i = 0; i < 3; i++) {
+        int64_t place = size.count - 3 + i;
+        double extent = fmax(trunc(place >= 0 ? sk_at(size, place) : sk_number(call, sides[i])), 0);
+        float fraction = (float)sk_number(call, positions[i]);
+        if (extents[i] >= 0 && (fraction < 0 || fraction > 1))
+            return sk_misuse(call->error, "argument '%s' is %g, but must be from 0 to 1",
+                             positions[i]->name, fraction);
+        if (extents[i] < 0 && extent > 1)
+            return sk_bad_data(call->error, "the window has a depth, but the input has none");
+        float start = fraction * (float)(extents[i] - extent);
+        start = sk_fixed(call->node, &sk_crop_rounding) ? truncf(start) : roundf(start);
+        window[i] = (sk_crop_range){start, extents[i] < 0 ? 0 : extent};
+    }
+    return true;
 }
 
 bool sk_compose_crop(const sk_call *call, sk_recipe *recipe, sk_bounds policy) {
     if (!sk_assume_image_layout(&recipe->result, "DHWC", call->error))
         return false;
-    double depth = sk_number(call, &sk_crop_d), height = sk_number(call, &sk_crop_h),
-           width = sk_number(call, &sk_crop_w);
-    if (sk_given(call->node, &sk_crop)) {
-        sk_numbers size = sk_list(call, &sk_crop);
-        if (size.count != 2 && size.count != 3)
-            return sk_misuse(call->error, "argument 'crop' must have 2 or 3 values");
-        depth = size.count == 3 ? sk_at(size, 0) : 0;
-        height = sk_at(size, size.count - 2);
-        width = sk_at(size, size.count - 1);
-    }
     const char *layout = recipe->result.layout;
-    int deep = sk_layout_axis(layout, sk_layout_axis(layout, 'D') >= 0 ? 'D' : 'F');
-    if (deep < 0 && depth > 1)
-        return sk_bad_data(call->error, "the window has a depth, but the input's layout is '%s'",
-                           layout);
-    return (deep < 0 || crop_axis(call, recipe, deep, depth, &sk_crop_pos_z, policy)) &&
-           crop_axis(call, recipe, sk_layout_axis(layout, 'H'), height, &sk_crop_pos_y, policy) &&
-           crop_axis(call, recipe, sk_layout_axis(layout, 'W'), width, &sk_crop_pos_x, policy);
+    int axes[] = {sk_layout_axis(layout, sk_layout_axis(layout, 'D') >= 0 ? 'D' : 'F'),
+                  sk_layout_axis(layout, 'H'), sk_layout_axis(layout, 'W')};
+    double extents[3];
+    for (int i = 0; i < 3; i++)
+        extents[i] = axes[i] < 0 ? -1 : (double)recipe->result.shape[axes[i]];
+    sk_crop_range window[3];
+    if (!sk_read_crop_window(call, extents, window))
+        return false;
+    for (int i = 0; i < 3; i++)
+        if (window[i].extent > 0 && !sk_crop_within(recipe, axes[i], window[i].start,
+                                                    window[i].extent, policy, call->error))
+            return false;
+    return true;
 }

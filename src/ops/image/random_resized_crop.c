@@ -17,7 +17,8 @@ static bool compose(sk_call *call, sk_recipe *recipe) {
     if (axes.count != 2)
         return sk_bad_data(call->error, "takes images and sequences, not volumes");
     const int64_t *extents = recipe->result.shape + axes.first;
-    sk_rect window = sk_random_window(call, (int)SK_MAX(extents[1], 1), (int)SK_MAX(extents[0], 1));
+    sk_rect window = sk_random_window(call, (int)sk_clamp64(extents[1], 1, INT32_MAX),
+                                      (int)sk_clamp64(extents[0], 1, INT32_MAX));
     sk_numbers wanted = sk_list(call, &size);
     sk_stretch stretches[] = {
         {(float)window.y, (float)(window.y + window.height), (float)sk_at(wanted, 0)},

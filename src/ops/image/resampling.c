@@ -17,9 +17,11 @@ const sk_argument sk_min_filter = {"min_filter", SK_INTERP, SK_PER_SAMPLE,
                                    "The filter for axes that shrink, in place of `interp_type`."};
 const sk_argument sk_mag_filter = {"mag_filter", SK_INTERP, SK_PER_SAMPLE,
                                    "The filter for the other axes, in place of `interp_type`."};
-const sk_argument sk_antialias = {
-    "antialias", SK_BOOL, 0, "Widen the filter by as much as the axis shrinks; NN never widens.",
-    SK_DEFAULT(1)};
+
+#define ANTIALIAS                                                                                  \
+    "antialias", SK_BOOL, 0, "Widen the filter by as much as the axis shrinks; NN never widens."
+const sk_argument sk_antialias = {ANTIALIAS, SK_DEFAULT(1)};
+const sk_argument sk_antialias_off = {ANTIALIAS, SK_DEFAULT(0)};
 const sk_argument sk_resampled_dtype = {"dtype", SK_DTYPE, 0,
                                         "The output's type: the input's, by default, or FLOAT."};
 
@@ -41,10 +43,14 @@ bool sk_find_spatial_axes(sk_recipe *recipe, sk_spatial_axes *axes, stoker_error
     if (!found)
         return sk_bad_data(error, "the layout '%s' lacks HW or DHW side by side", input->layout);
     *axes = (sk_spatial_axes){(int)(found - input->layout), volume ? 3 : 2};
-    for (int axis = axes->first; axis < axes->first + axes->count; axis++)
-        if ((float)input->shape[axis] > FARTHEST)
-            return sk_bad_data(error, "the input is too large to resize");
     return true;
+}
+
+static bool antialiases(const sk_node *node) {
+    const sk_argument *const *each = node->op->arguments;
+    while (*each != &sk_antialias && *each != &sk_antialias_off)
+        each++;
+    return sk_fixed(node, *each) != 0;
 }
 
 static sk_axis make_axis(const sk_call *call, sk_stretch stretch, int in_size) {
@@ -58,7 +64,7 @@ static sk_axis make_axis(const sk_call *call, sk_stretch stretch, int in_size) {
                     .filter = FILTERS[type].filter,
                     .in_size = in_size,
                     .out_count = (int)stretch.size};
-    if (shrinks && axis.filter != SK_NEAREST && sk_fixed(call->node, &sk_antialias))
+    if (shrinks && axis.filter != SK_NEAREST && antialiases(call->node))
         axis.radius = axis.radius * covered / stretch.size;
     axis.taps = (int)ceilf(2 * axis.radius);
     return axis;
@@ -87,6 +93,8 @@ bool sk_compose_resampling(const sk_call *call, sk_recipe *recipe, sk_spatial_ax
     sk_axis filters[SK_MAX_RESAMPLED_AXES];
     for (int i = 0; i < axes.count; i++) {
         sk_stretch stretch = stretches[i];
+        if ((float)recipe->result.shape[axes.first + i] > FARTHEST)
+            return sk_bad_data(call->error, "the input is too large to resize");
         if (!(fabsf(stretch.from) <= FARTHEST && fabsf(stretch.to) <= FARTHEST &&
               stretch.size >= 1 && stretch.size <= FARTHEST))
             return sk_misuse(call->error, "cannot resize the range from %g to %g to %g pixels",

@@ -1,0 +1,78 @@
+#include <string.h>
+
+#include "ops/geometry/images.h"
+#include "ops/geometry/warping.h"
+
+static const sk_argument interp = {"interp", SK_INTERP, 0, "NN or LINEAR.", SK_DEFAULT(1)};
+static const sk_argument pixel_origin = {
+    "pixel_origin", SK_OPTION, 0,
+    "The part of the first pixel that the maps call (0, 0). OpenCV's is the centre.",
+    .options = "corner center"};
+
+static bool prepare(sk_node *node, const sk_setup *setup, stoker_error *error) {
+    (void)setup;
+    return sk_check_sampling(node, &interp, error);
+}
+
+/* The axis of a map's rows: 1 if it has frames. */
+static int row_axis(const sk_call *call, const sk_tensor *map) {
+    return sk_output(call, 0)->layout[0] == 'F' && map->ndim > 2 && map->layout[0] != 'H';
+}
+
+static int64_t frames_of(const sk_call *call, const sk_tensor *map) {
+    return row_axis(call, map) ? map->shape[0] : 1;
+}
+
+static bool suits(const sk_call *call, const sk_tensor *map, int64_t frames) {
+    int rows = row_axis(call, map), rest = map->ndim - rows;
+    return map->dtype == STOKER_FLOAT32 &&
+           (rest == 2 || (rest == 3 && map->shape[rows + 2] == 1)) &&
+           map->shape[rows] <= SK_SAMPLING_LARGEST && map->shape[rows + 1] <= SK_SAMPLING_LARGEST &&
+           (frames_of(call, map) == 1 || frames_of(call, map) == frames);
+}
+
+static bool describe(sk_call *call) {
+    sk_warping *state = sk_warping_start(call, &interp, false);
+    if (!state)
+        return false;
+    const sk_tensor *x = sk_input(call, 1), *y = sk_input(call, 2);
+    const int64_t *size = x->shape + row_axis(call, x);
+    if (!suits(call, x, state->frames) || !suits(call, y, state->frames) ||
+        memcmp(size, y->shape + row_axis(call, y), 2 * sizeof *size) != 0)
+        return sk_bad_data(call->error,
+                           "the maps must be FLOAT and have one height and width, with "
+                           "no other axis than a sequence's frames");
+    sk_warp *job = &state->job;
+    job->height = (int)size[0];
+    job->width = (int)size[1];
+    job->mapping = SK_MAP_TABLES;
+    job->origin = sk_fixed(call->node, &pixel_origin) ? 0.5f : 0;
+    job->sampler.fills = true;
+    return sk_warping_finish(call);
+}
+
+static bool aim(const sk_call *call, sk_warp *job) {
+    const sk_tensor *x = sk_input(call, 1), *y = sk_input(call, 2);
+    job->x_table = sk_frame_data(x, frames_of(call, x), call->frame);
+    job->y_table = sk_frame_data(y, frames_of(call, y), call->frame);
+    return true;
+}
+
+static bool run(sk_call *call) {
+    return sk_warping_run(call, aim);
+}
+
+const sk_operator sk_op_remap = {
+    .name = "experimental.remap",
+    .doc = "Reads each pixel from the x and the y that the second and third inputs give for it. "
+           "Takes HWC and FHWC; all outside the input is 0.",
+    .devices = SK_ON_BOTH,
+    .min_inputs = 3,
+    .max_inputs = 3,
+    .outputs = 1,
+    .arguments = SK_ARGUMENTS(&interp, &pixel_origin),
+    .sample_size = sizeof(sk_warping),
+    .prepare = prepare,
+    .describe = describe,
+    .run = run,
+};

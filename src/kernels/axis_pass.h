@@ -25,5 +25,7 @@ SK_INLINE int64_t sk_axis_pass_tap(const sk_axis_pass *job, sk_taps taps, int k)
 
 struct sk_arena;
 
-bool sk_axis_pass_run(const sk_axis_pass *job, bool vectors, struct sk_arena *scratch,
-                      stoker_error *error);
+/* Runs up to three passes over neighbouring axes, each of which reads what the one before writes.
+ * Only the last one's output is sure to be written. */
+bool sk_axis_passes_run(const sk_axis_pass *passes, int count, bool vectors,
+                        struct sk_arena *scratch, stoker_error *error);

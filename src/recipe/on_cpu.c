@@ -62,9 +62,9 @@ static bool make_pixels(const sk_recipe *recipe, const sk_passes *passes, const 
             return false;
     }
     run_copy(&passes->gather, kernels);
-    for (int i = 0; i < passes->axis_count; i++)
-        if (!sk_axis_pass_run(&passes->axes[i], kernels->has_vectors, scratch, error))
-            return false;
+    if (passes->axis_count)
+        return sk_axis_passes_run(passes->axes, passes->axis_count, kernels->has_vectors, scratch,
+                                  error);
     return !passes->resamples_image ||
            sk_image_resample_run(&passes->image, kernels, scratch, error);
 }

@@ -182,7 +182,7 @@ case("jitter: 1", lambda d, x: d.fn.jitter(x, nDegree=1), images(), layout="HWC"
 
 
 def maps(inputs, axis, margin):
-    """Positions for each pixel, at least `margin` from the ends of an axis counted from the back."""
+    """A position for each pixel, at least `margin` from the ends of the axis."""
     return [
         tensors(x.shape[:-1], dtype=np.float32, low=margin, high=x.shape[axis] - margin)[0]
         for x in inputs

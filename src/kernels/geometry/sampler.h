@@ -36,12 +36,16 @@ typedef struct sk_place {
  * first. When the edges repeat, nothing beyond them gets any weight. */
 SK_INLINE sk_place sk_sampling_place(const sk_sampling *how, float position, int size) {
     float low = how->fills ? -2.0f : 0.0f, high = (float)(how->fills ? size : size - 1);
-    position = how->linear ? position - 0.5f : position;
+    position -= how->linear ? 0.5f : 0.0f;
     position = SK_MAX(position, low);
     position = SK_MIN(position, high);
     int index = sk_floor(position);
     return (sk_place){index, position - (float)index};
 }
+
+typedef struct sk_site {
+    sk_place x, y, z;
+} sk_site;
 
 SK_INLINE bool sk_within(int index, int size) {
     return (unsigned)index < (unsigned)size;
@@ -51,10 +55,8 @@ SK_INLINE int64_t sk_sampling_offset(const sk_sampling *how, int x, int y, int z
     return (((int64_t)z * how->height + y) * how->width + x) * how->channels;
 }
 
-SK_INLINE void sk_sample_nearest(const sk_sampling *how, sk_point at, int64_t to) {
-    int x = sk_sampling_place(how, at.x, how->width).index;
-    int y = sk_sampling_place(how, at.y, how->height).index;
-    int z = how->volume ? sk_sampling_place(how, at.z, how->depth).index : 0;
+SK_INLINE void sk_sample_nearest(const sk_sampling *how, sk_site at, int64_t to) {
+    int x = at.x.index, y = at.y.index, z = how->volume ? at.z.index : 0;
     if (!sk_within(x, how->width) || !sk_within(y, how->height) || !sk_within(z, how->depth)) {
         for (int c = 0; c < how->channels; c++)
             sk_store_float(how->out, how->out_type, to + c, how->fill);
@@ -82,9 +84,8 @@ SK_INLINE int sk_sampling_corners(const sk_sampling *how, int x, int y) {
            (sk_within(y + 1, how->height) ? columns << 2 : 0);
 }
 
-SK_INLINE void sk_sample_bytes(const sk_sampling *how, sk_point at, int64_t to) {
-    sk_place x = sk_sampling_place(how, at.x, how->width);
-    sk_place y = sk_sampling_place(how, at.y, how->height);
+SK_INLINE void sk_sample_bytes(const sk_sampling *how, sk_site at, int64_t to) {
+    sk_place x = at.x, y = at.y;
     // NOLINTBEGIN(bugprone-incorrect-roundings): they are not negative
     int right = (int)(x.fraction * SK_SAMPLING_ONE + 0.5f);
     int down = (int)(y.fraction * SK_SAMPLING_ONE + 0.5f);
@@ -132,12 +133,11 @@ SK_INLINE void sk_sample_cell(const sk_sampling *how, int64_t from, int corners,
     }
 }
 
-SK_INLINE void sk_sample_floats(const sk_sampling *how, sk_point at, int64_t to) {
-    sk_place x = sk_sampling_place(how, at.x, how->width);
-    sk_place y = sk_sampling_place(how, at.y, how->height), z = {0, 0};
+SK_INLINE void sk_sample_floats(const sk_sampling *how, sk_site at, int64_t to) {
+    sk_place x = at.x, y = at.y, z = {0, 0};
     int corners = sk_sampling_corners(how, x.index, y.index), all = how->volume ? 255 : 15;
     if (how->volume) {
-        z = sk_sampling_place(how, at.z, how->depth);
+        z = at.z;
         corners = (sk_within(z.index, how->depth) ? corners : 0) |
                   (sk_within(z.index + 1, how->depth) ? corners << 4 : 0);
     }
@@ -155,13 +155,20 @@ SK_INLINE bool sk_samples_bytes(const sk_sampling *how) {
 }
 
 /* Makes pixel number `pixel` of the output. */
-SK_INLINE void sk_sample(const sk_sampling *how, sk_point at, int64_t pixel) {
+SK_INLINE void sk_sample_site(const sk_sampling *how, sk_site at, int64_t pixel) {
     if (!how->linear)
         sk_sample_nearest(how, at, pixel * how->channels);
     else if (sk_samples_bytes(how))
         sk_sample_bytes(how, at, pixel * how->channels);
     else
         sk_sample_floats(how, at, pixel * how->channels);
+}
+
+SK_INLINE void sk_sample(const sk_sampling *how, sk_point at, int64_t pixel) {
+    sk_site site = {sk_sampling_place(how, at.x, how->width),
+                    sk_sampling_place(how, at.y, how->height),
+                    sk_sampling_place(how, at.z, how->depth)};
+    sk_sample_site(how, site, pixel);
 }
 
 /* A copy for which sk_samples_bytes is known to hold, so that the compiler drops the rest. */

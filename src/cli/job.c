@@ -1,8 +1,8 @@
 #include <dirent.h>
+#include <fnmatch.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <strings.h>
 
 #include "cli/cli.h"
 
@@ -37,18 +37,21 @@ static void set_strings(builder *self, const char *argument, const char *const *
         stoker_graph_set_strings(self->graph, self->node, argument, values, count, &self->error);
 }
 
+static const char *const PHOTOS[] = {"*.jpg", "*.jpeg", "*.png", "*.webp", "*.bmp",  "*.pnm",
+                                     "*.ppm", "*.pgm",  "*.pbm", "*.tif",  "*.tiff", "*.gif"};
+
 static int is_photo(const struct dirent *entry) {
-    const char *suffix = strrchr(entry->d_name, '.');
-    return entry->d_name[0] != '.' && suffix &&
-           (strcasecmp(suffix, ".jpg") == 0 || strcasecmp(suffix, ".jpeg") == 0 ||
-            strcasecmp(suffix, ".png") == 0);
+    for (size_t i = 0; i < sizeof PHOTOS / sizeof *PHOTOS; i++)
+        if (fnmatch(PHOTOS[i], entry->d_name, FNM_PERIOD | FNM_CASEFOLD) == 0)
+            return 1;
+    return 0;
 }
 
 /* Photos that lie directly in the folder are the data set; without any, its subfolders are. */
 static int add_reader(builder *self, const char *folder) {
     add(self, "readers.file", STOKER_CPU, -1);
     set_strings(self, "file_root", &folder, 1);
-    set_strings(self, "file_filters", (const char *[]){"*.jpg", "*.jpeg", "*.png"}, 3);
+    set_strings(self, "file_filters", PHOTOS, sizeof PHOTOS / sizeof *PHOTOS);
     SET(self, "random_shuffle", 1);
 
     struct dirent **entries = NULL;

@@ -1,46 +1,95 @@
 #include "codecs/image.h"
 
 #include <ctype.h>
+#include <inttypes.h>
 #include <string.h>
 
+#include "codecs/formats.h"
 #include "codecs/jpeg.h"
-#include "codecs/png_codec.h"
 
-static bool has_at(const sk_image *image, size_t offset, const char *magic) {
-    size_t length = strlen(magic);
-    return image->size >= offset + length && memcmp(image->bytes + offset, magic, length) == 0;
+#define KNOWN_FORMATS "JPEG, PNG, WebP, BMP, PNM, TIFF or GIF"
+
+enum {
+    LONGEST_SIDE = 1000000, /* libpng's limit */
+};
+
+static bool decode_jpeg(const sk_decoding *decoding) {
+    return (decoding->image->baseline && sk_jpeg_baseline_decode(decoding)) ||
+           sk_jpeg_turbo_decode(decoding);
+}
+
+typedef struct codec {
+    const char *name;
+    const char *signatures[6]; /* how its files begin; '?' is any byte, and '_' a zero */
+    sk_image_opener *open;     /* NULL if it is only recognised */
+    sk_image_decoder *decode;
+} codec;
+
+static const codec CODECS[] = {
+    {"JPEG", {"\xff\xd8"}, sk_jpeg_open, decode_jpeg},
+    {"PNG", {"\x89PNG"}, sk_png_open, sk_png_decode},
+    {"WebP", {"RIFF????WEBP"}, sk_webp_open, sk_webp_decode},
+    {"BMP", {"BM"}, sk_bmp_open, sk_bmp_decode},
+    {"PNM", {"P1", "P2", "P3", "P4", "P5", "P6"}, sk_pnm_open, sk_pnm_decode},
+    {"TIFF", {"II*_", "MM_*", "II+_", "MM_+"}, sk_tiff_open, sk_tiff_decode},
+    {"GIF", {"GIF8"}, sk_gif_open, sk_gif_decode},
+    {"JPEG 2000", {"????jP  ", "\xff\x4f\xff\x51"}},
+    {"JPEG XL", {"????JXL ", "\xff\x0a"}},
+    {"HEIF, AVIF or video", {"????ftyp"}},
+};
+
+static bool begins_with(const sk_image *image, const char *signature) {
+    for (size_t i = 0; signature[i]; i++) {
+        uint8_t wanted = signature[i] == '_' ? 0 : (uint8_t)signature[i];
+        if (i == image->size || (wanted != '?' && image->bytes[i] != wanted))
+            return false;
+    }
+    return true;
+}
+
+static const codec *recognise(const sk_image *image) {
+    for (const codec *each = CODECS; each < CODECS + SK_COUNT(CODECS); each++)
+        for (size_t i = 0; i < SK_COUNT(each->signatures) && each->signatures[i]; i++)
+            if (begins_with(image, each->signatures[i]))
+                return each;
+    return NULL;
 }
 
 static bool refuse_unknown(const sk_image *image, stoker_error *error) {
-    static const struct {
-        size_t offset;
-        const char *magic, *name;
-    } others[] = {
-        {0, "GIF8", "GIF"}, {8, "WEBP", "WebP"},      {0, "II*", "TIFF"},
-        {0, "MM", "TIFF"},  {4, "jP  ", "JPEG 2000"}, {4, "ftyp", "HEIF or AVIF"},
-        {0, "BM", "BMP"},
-    };
-    for (size_t i = 0; i < SK_COUNT(others); i++)
-        if (has_at(image, others[i].offset, others[i].magic))
-            return sk_bad_data(error, "it looks like %s, but only JPEG and PNG can be decoded",
-                               others[i].name);
-
     char start[25] = {0};
     for (size_t i = 0; i < SK_MIN(image->size, sizeof start - 1); i++)
         start[i] =
             (char)(image->bytes[i] < 128 && isprint(image->bytes[i]) ? image->bytes[i] : '.');
-    return sk_bad_data(error, "not a JPEG or PNG image; it begins with \"%s\"", start);
+    return sk_bad_data(error, "not a " KNOWN_FORMATS " image; it begins with \"%s\"", start);
 }
 
 bool sk_image_open(sk_image *image, const uint8_t *bytes, size_t size, stoker_error *error) {
     *image = (sk_image){.bytes = bytes, .size = size, .orientation = 1};
     if (size == 0)
         return sk_bad_data(error, "the file is empty");
-    if (has_at(image, 0, "\xff\xd8"))
-        return sk_jpeg_open(image, error);
-    if (has_at(image, 0, "\x89PNG"))
-        return sk_png_open(image, error);
-    return refuse_unknown(image, error);
+    const codec *found = recognise(image);
+    if (!found)
+        return refuse_unknown(image, error);
+    if (!found->open)
+        return sk_bad_data(error, "it looks like %s, but only " KNOWN_FORMATS " can be decoded",
+                           found->name);
+    image->format = found->name;
+    image->decode = found->decode;
+    return found->open(image, error);
+}
+
+bool sk_image_set_size(sk_image *image, int64_t width, int64_t height, stoker_error *error) {
+    if (SK_MIN(width, height) < 1 || SK_MAX(width, height) > LONGEST_SIDE)
+        return sk_bad_data(error, "the %s claims to be %" PRId64 " x %" PRId64 " pixels",
+                           image->format, width, height);
+    image->width = (int)width;
+    image->height = (int)height;
+    return true;
+}
+
+void sk_image_keep_indices(sk_image *image) {
+    image->keeps_indices = image->has_palette;
+    image->channels = image->has_palette ? 1 : image->channels;
 }
 
 int sk_image_channels(const sk_image *image, sk_color color) {
@@ -56,8 +105,5 @@ sk_color sk_image_color(const sk_image *image, sk_color color) {
 }
 
 bool sk_image_decode(const sk_decoding *decoding) {
-    if (decoding->image->format == SK_PNG)
-        return sk_png_decode(decoding);
-    return (decoding->image->baseline && sk_jpeg_baseline_decode(decoding)) ||
-           sk_jpeg_turbo_decode(decoding);
+    return decoding->image->decode(decoding);
 }

@@ -4,33 +4,37 @@
 #include "base/arena.h"
 #include "kernels/table.h"
 
-typedef enum sk_image_format {
-    SK_JPEG,
-    SK_PNG,
-} sk_image_format;
+typedef struct sk_decoding sk_decoding;
+typedef bool sk_image_decoder(const sk_decoding *decoding);
 
 /* What an image's header says. */
 typedef struct sk_image {
     const uint8_t *bytes;
     size_t size;
-    sk_image_format format;
+    const char *format;
+    sk_image_decoder *decode;
     int width, height; /* as stored, before any turn */
     int channels;      /* of SK_AS_STORED */
     int orientation;   /* EXIF's 1 to 8 */
-    bool baseline;     /* a plain JPEG that `layout` describes */
+    bool has_palette, keeps_indices;
+    bool lossless_jpeg;
+    bool baseline; /* a plain JPEG that `layout` describes; for 8-bit canvases only */
     sk_jpeg_layout layout;
 } sk_image;
 
 bool sk_image_open(sk_image *image, const uint8_t *bytes, size_t size, stoker_error *error);
 
+/* Makes an image with a palette count as a gray one, whose levels are the indices. */
+void sk_image_keep_indices(sk_image *image);
+
 /* How many channels decoding to `color` gives. */
 int sk_image_channels(const sk_image *image, sk_color color);
 
-/* Replaces SK_AS_STORED by SK_GRAY or SK_RGB. With four channels, alpha follows the RGB. */
+/* Replaces SK_AS_STORED by SK_GRAY or SK_RGB. With 2, 4 or more channels, all stay as stored. */
 sk_color sk_image_color(const sk_image *image, sk_color color);
 
 /* One image's decoding. */
-typedef struct sk_decoding {
+struct sk_decoding {
     const sk_image *image;
     sk_canvas canvas;
     /* If set, the canvas is a ring of `ring_rows` rows, and this is told how many rows of the
@@ -41,7 +45,7 @@ typedef struct sk_decoding {
     const sk_kernels *kernels;
     sk_arena *scratch;
     stoker_error *error;
-} sk_decoding;
+};
 
 /* Decodes the canvas's window, to the same pixels as a whole decode has there. */
 bool sk_image_decode(const sk_decoding *decoding);

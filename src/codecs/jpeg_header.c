@@ -85,8 +85,6 @@ static bool read_huffman_tables(parser *self, segment rest) {
 static bool read_frame(parser *self, unsigned marker, segment frame, stoker_error *error) {
     if (self->frame.bytes || frame.size < 9 || frame.size != 6 + 3 * (size_t)frame.bytes[5])
         return sk_bad_data(error, "the JPEG's frame header is damaged");
-    if (frame.bytes[0] != 8)
-        return sk_bad_data(error, "%d-bit JPEG is not supported", frame.bytes[0]);
     sk_image *image = self->image;
     image->height = (int)sk_big_endian16(frame.bytes + 1);
     image->width = (int)sk_big_endian16(frame.bytes + 3);
@@ -96,7 +94,8 @@ static bool read_frame(parser *self, unsigned marker, segment frame, stoker_erro
         return sk_bad_data(error, "the JPEG claims to be %d x %d pixels", image->width,
                            image->height);
     self->frame = frame;
-    self->plain &= marker == SOF0 || marker == SOF1;
+    self->plain &= (marker == SOF0 || marker == SOF1) && frame.bytes[0] == 8;
+    image->lossless_jpeg = marker % 4 == 3;
     return true;
 }
 
@@ -224,7 +223,6 @@ bool sk_jpeg_open(sk_image *image, stoker_error *error) {
     parser self = {
         .image = image, .plain = image->size <= LARGEST_BASELINE_FILE, .adobe_transform = -1};
     const uint8_t *bytes = image->bytes;
-    image->format = SK_JPEG;
     for (size_t at = 2; at + 4 <= image->size;) {
         unsigned marker = bytes[at + 1];
         if (bytes[at] != 0xff || marker == 0xff || marker <= 1 ||

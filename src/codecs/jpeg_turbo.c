@@ -7,6 +7,10 @@
 #include <jerror.h>
 
 #include "codecs/jpeg.h"
+#include "codecs/rows.h"
+
+/* Version 3 brought lossless files, and samples of more than 8 bits. */
+#define HAS_ALL_KINDS (LIBJPEG_TURBO_VERSION_NUMBER >= 3000000)
 
 enum {
     /* At the sides of a cropped decode libjpeg-turbo lacks the neighbours that upsampling uses, and
@@ -21,7 +25,7 @@ typedef struct decoder {
     struct jpeg_error_mgr handlers;
     struct jpeg_progress_mgr progress;
     jmp_buf escape;
-    bool file_ended;
+    bool file_ended, lossless;
     sk_arena *scratch;
     stoker_error *error;
 } decoder;
@@ -32,6 +36,10 @@ static void on_error(j_common_ptr jpeg) {
     jpeg->err->format_message(jpeg, message);
     if (jpeg->err->msg_code == JERR_OUT_OF_MEMORY)
         (void)sk_no_memory(self->error);
+    else if (!HAS_ALL_KINDS && (jpeg->err->msg_code == JERR_BAD_PRECISION || self->lossless))
+        sk_set_error(self->error, STOKER_ERROR_DATA,
+                     "12-bit and lossless JPEG need libjpeg-turbo 3, which Stoker's wheels carry; "
+                     "this build has an older one");
     else if (self->file_ended)
         sk_set_error(self->error, STOKER_ERROR_DATA, "the JPEG is truncated");
     else
@@ -80,33 +88,35 @@ static JBLOCKARRAY access_blocks(j_common_ptr jpeg, jvirt_barray_ptr rows, JDIME
     return (JBLOCKARRAY)rows + first;
 }
 
-static J_COLOR_SPACE choose_color_space(J_COLOR_SPACE stored, sk_color color) {
+static J_COLOR_SPACE choose_color_space(const decoder *self, sk_color color) {
+    J_COLOR_SPACE stored = self->jpeg.jpeg_color_space;
     if (stored == JCS_CMYK || stored == JCS_YCCK)
         return JCS_CMYK;
+    /* The library converts no colours of a lossless file. */
+    if (self->lossless)
+        return stored == JCS_GRAYSCALE ? JCS_GRAYSCALE : JCS_RGB;
     if (color == SK_GRAY)
         return JCS_GRAYSCALE;
     return color == SK_BGR ? JCS_EXT_BGR : JCS_EXT_RGB;
 }
 
-/* Adobe stores inks inverted, so a primary is its ink's value scaled by that of black. */
-static int from_ink(int ink, int black) {
-    return ink * black / 255;
+static sk_row_format format_of(const struct jpeg_decompress_struct *jpeg) {
+    J_COLOR_SPACE space = jpeg->out_color_space;
+    return (sk_row_format){space == JCS_CMYK      ? SK_INVERTED_INKS
+                           : space == JCS_EXT_BGR ? SK_BLUE_FIRST
+                                                  : SK_LIGHTS,
+                           jpeg->output_components, (1u << jpeg->data_precision) - 1};
 }
 
-static void store_row(const sk_canvas *canvas, J_COLOR_SPACE space, const uint8_t *in,
-                      uint8_t *out) {
-    if (space != JCS_CMYK && canvas->color != SK_YCBCR) {
-        memcpy(out, in, (size_t)canvas->window.width * (size_t)canvas->channels);
-        return;
-    }
-    for (int x = 0; x < canvas->window.width; x++, out += canvas->channels) {
-        if (space == JCS_CMYK)
-            sk_put_color(out, canvas->color, from_ink(in[0], in[3]), from_ink(in[1], in[3]),
-                         from_ink(in[2], in[3]));
-        else
-            sk_put_color(out, canvas->color, in[0], in[1], in[2]);
-        in += space == JCS_CMYK ? 4 : 3;
-    }
+static void read_row(struct jpeg_decompress_struct *jpeg, void *row) {
+#if HAS_ALL_KINDS
+    if (jpeg->data_precision > 12)
+        jpeg16_read_scanlines(jpeg, &(J16SAMPROW){row}, 1);
+    else if (jpeg->data_precision > 8)
+        jpeg12_read_scanlines(jpeg, &(J12SAMPROW){row}, 1);
+    else
+#endif
+        jpeg_read_scanlines(jpeg, &(JSAMPROW){row}, 1);
 }
 
 static bool read_window(decoder *self, const sk_decoding *decoding) {
@@ -121,33 +131,35 @@ static bool read_window(decoder *self, const sk_decoding *decoding) {
     jpeg_read_header(jpeg, TRUE);
     if ((int)jpeg->image_width != image->width || (int)jpeg->image_height != image->height)
         return sk_bad_data(self->error, "the JPEG's frame header is damaged");
-    jpeg->out_color_space = choose_color_space(jpeg->jpeg_color_space, canvas->color);
+    jpeg->out_color_space = choose_color_space(self, canvas->color);
     jpeg_start_decompress(jpeg);
 
     sk_rect window = canvas->window;
     JDIMENSION left = (JDIMENSION)SK_MAX(window.x - CROP_MARGIN, 0);
     JDIMENSION width = SK_MIN(window.x + window.width + CROP_MARGIN, image->width) - left;
     /* Smoothing, which fills in for missing scans, would see the crop's sides as the image's. */
-    if (jpeg->progressive_mode)
+    bool usual = jpeg->data_precision == 8 && !self->lossless;
+    if (jpeg->progressive_mode || !usual)
         left = 0, width = jpeg->output_width;
-    jpeg_crop_scanline(jpeg, &left, &width);
-    uint8_t *row = sk_arena_take(decoding->scratch, (size_t)width * 4 + SK_ALIGNMENT, self->error);
+    else
+        jpeg_crop_scanline(jpeg, &left, &width);
+    sk_row_format format = format_of(jpeg);
+    size_t pixel = (size_t)format.channels * sk_sample_size(&format);
+    uint8_t *row = sk_arena_take(decoding->scratch, width * pixel + SK_ALIGNMENT, self->error);
     if (!row)
         return false;
 
-    if (window.y)
+    if (window.y && usual)
         jpeg_skip_scanlines(jpeg, (JDIMENSION)window.y);
-    for (int y = 0; y < window.height; y++) {
-        jpeg_read_scanlines(jpeg, &row, 1);
-        store_row(canvas, jpeg->out_color_space,
-                  row + (size_t)(window.x - left) * (size_t)jpeg->output_components,
-                  sk_decoding_row(decoding, y));
-        sk_decoding_row_done(decoding, y);
+    for (int y = (int)jpeg->output_scanline - window.y; y < window.height; y++) {
+        read_row(jpeg, row);
+        if (y >= 0)
+            sk_put_row(decoding, &format, y, row + (size_t)(window.x - left) * pixel);
     }
     /* Whether a file is cut short must not depend on the window. */
     if (!sk_jpeg_has_end_marker(image))
         while (jpeg->output_scanline < jpeg->output_height)
-            jpeg_read_scanlines(jpeg, &row, 1);
+            read_row(jpeg, row);
     return true;
 }
 
@@ -158,7 +170,8 @@ static bool read_guarded(decoder *self, const sk_decoding *decoding) {
 }
 
 bool sk_jpeg_turbo_decode(const sk_decoding *decoding) {
-    decoder self = {.scratch = decoding->scratch,
+    decoder self = {.lossless = decoding->image->lossless_jpeg,
+                    .scratch = decoding->scratch,
                     .error = decoding->error,
                     .progress.progress_monitor = on_progress};
     self.jpeg.err = jpeg_std_error(&self.handlers);

@@ -1,15 +1,14 @@
-#include "codecs/png_codec.h"
-
 #include <png.h>
 #include <string.h>
 
 #include "codecs/exif.h"
+#include "codecs/formats.h"
+#include "codecs/rows.h"
 
 enum {
     SIGNATURE_BYTES = 8,
     CHUNK_OVERHEAD = 12, /* length, type and checksum */
     HEADER_END = SIGNATURE_BYTES + CHUNK_OVERHEAD + 13,
-    LONGEST_SIDE = 1000000, /* libpng's limit */
 };
 
 static int find_orientation(const sk_image *image) {
@@ -31,13 +30,10 @@ bool sk_png_open(sk_image *image, stoker_error *error) {
     const uint8_t *chunk = image->bytes + SIGNATURE_BYTES;
     if (png_sig_cmp(image->bytes, 0, SIGNATURE_BYTES) != 0 || memcmp(chunk + 4, "IHDR", 4) != 0)
         return sk_bad_data(error, "the PNG's header is damaged");
-    uint32_t width = sk_big_endian32(chunk + 8), height = sk_big_endian32(chunk + 12);
-    if (SK_MIN(width, height) < 1 || SK_MAX(width, height) > LONGEST_SIDE)
-        return sk_bad_data(error, "the PNG claims to be %u x %u pixels", width, height);
+    if (!sk_image_set_size(image, sk_big_endian32(chunk + 8), sk_big_endian32(chunk + 12), error))
+        return false;
     int type = chunk[17];
-    image->format = SK_PNG;
-    image->width = (int)width;
-    image->height = (int)height;
+    image->has_palette = type == PNG_COLOR_TYPE_PALETTE;
     image->channels = type == PNG_COLOR_TYPE_RGBA ? 4 : type & PNG_COLOR_MASK_COLOR ? 3 : 1;
     image->orientation = find_orientation(image);
     return true;
@@ -51,7 +47,7 @@ typedef struct decoder {
 
 static void on_error(png_structp png, png_const_charp message) {
     decoder *self = png_get_error_ptr(png);
-    sk_set_error(self->error, STOKER_ERROR_DATA, "the PNG cannot be decoded: %s", message);
+    sk_image_damaged(self->image, message, self->error);
     png_longjmp(png, 1);
 }
 
@@ -62,37 +58,44 @@ static void on_warning(png_structp png, png_const_charp message) {
 static void read_bytes(png_structp png, png_bytep to, size_t count) {
     decoder *self = png_get_io_ptr(png);
     if (count > self->image->size - self->position) {
-        sk_set_error(self->error, STOKER_ERROR_DATA, "the PNG is truncated");
+        sk_image_truncated(self->image, self->error);
         png_longjmp(png, 1);
     }
     memcpy(to, self->image->bytes + self->position, count);
     self->position += count;
 }
 
-static void store_row(const sk_canvas *canvas, const uint8_t *in, int in_channels, uint8_t *out) {
-    in += (ptrdiff_t)canvas->window.x * in_channels;
-    if (in_channels == canvas->channels && (canvas->color == SK_RGB || in_channels == 1)) {
-        memcpy(out, in, (size_t)canvas->window.width * (size_t)in_channels);
-        return;
+/* Has the library deliver whole bytes, and 16 bits only where they are wanted. */
+static void choose_format(png_structp png, png_infop info, const sk_decoding *decoding,
+                          sk_row_format *format) {
+    png_colorp colors = NULL;
+    int count = 0;
+    if (decoding->image->has_palette) {
+        png_set_packing(png);
+        png_get_PLTE(png, info, &colors, &count);
+        if (count)
+            memcpy(format->palette, colors, 3 * (size_t)count);
+        format->model = SK_INDICES;
+    } else if (png_get_bit_depth(png, info) < 8) {
+        png_set_expand_gray_1_2_4_to_8(png);
     }
-    for (int x = 0; x < canvas->window.width; x++, in += in_channels, out += canvas->channels) {
-        if (in_channels == 1)
-            sk_put_color(out, canvas->color, in[0], in[0], in[0]);
-        else
-            sk_put_color(out, canvas->color, in[0], in[1], in[2]);
-    }
+    if (decoding->canvas.dtype == STOKER_UINT8)
+        png_set_strip_16(png);
+    else
+        png_set_swap(png);
 }
 
 static bool read_window(png_structp png, png_infop info, const sk_decoding *decoding) {
     decoder *self = png_get_io_ptr(png);
     const sk_canvas *canvas = &decoding->canvas;
+    sk_row_format format = {SK_LIGHTS};
     png_read_info(png, info);
-    png_set_expand(png);
-    png_set_strip_16(png);
-    if (canvas->channels != 4)
-        png_set_strip_alpha(png);
+    choose_format(png, info, decoding, &format);
     int passes = png_set_interlace_handling(png);
     png_read_update_info(png, info);
+    format.channels = png_get_channels(png, info);
+    format.maximum = (1u << png_get_bit_depth(png, info)) - 1;
+    size_t left = (size_t)canvas->window.x * (size_t)format.channels * sk_sample_size(&format);
 
     /* Interlaced rows build up over the passes, so the window's are kept. The first is a spare. */
     sk_rect window = canvas->window;
@@ -106,10 +109,8 @@ static bool read_window(png_structp png, png_infop info, const sk_decoding *deco
             bool wanted = y >= 0 && y < window.height;
             uint8_t *row = rows + (wanted && kept ? (size_t)(y + 1) * row_bytes : 0);
             png_read_row(png, row, NULL);
-            if (wanted && pass == passes) {
-                store_row(canvas, row, png_get_channels(png, info), sk_decoding_row(decoding, y));
-                sk_decoding_row_done(decoding, y);
-            }
+            if (wanted && pass == passes)
+                sk_put_row(decoding, &format, y, row + left);
         }
     }
     return true;

@@ -250,7 +250,9 @@ static void plan_resampling(const sk_recipe *recipe, const strided *source, dest
 
 int64_t sk_recipe_row_stride(const sk_recipe *recipe) {
     /* Aligned rows let the GPU load four bytes at a time. */
-    return SK_ROUND_UP((int64_t)recipe->canvas.window.width * recipe->canvas.channels, 4);
+    const sk_canvas *canvas = &recipe->canvas;
+    return SK_ROUND_UP(
+        (int64_t)canvas->window.width * canvas->channels * sk_dtype_size(canvas->dtype), 4);
 }
 
 void sk_recipe_lower(const sk_recipe *recipe, uint8_t *decoded, void *out, sk_space *space,
@@ -268,10 +270,11 @@ void sk_recipe_lower(const sk_recipe *recipe, uint8_t *decoded, void *out, sk_sp
         *canvas = recipe->canvas;
         if (!decoded && !recipe->resampling.count && changes_nothing(&source, to)) {
             canvas->pixels = out;
-            canvas->row_stride = source.stride[0];
+            canvas->row_stride = source.stride[0] * sk_dtype_size(source.dtype);
             return;
         }
-        canvas->row_stride = source.stride[0] = sk_recipe_row_stride(recipe);
+        canvas->row_stride = sk_recipe_row_stride(recipe);
+        source.stride[0] = canvas->row_stride / sk_dtype_size(source.dtype);
         canvas->pixels = decoded
                              ? decoded
                              : sk_space_take(space, (size_t)(canvas->row_stride * source.shape[0]));

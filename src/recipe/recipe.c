@@ -19,16 +19,18 @@ void sk_recipe_start(sk_recipe *recipe, const sk_tensor *source) {
     reset_view(recipe);
 }
 
-void sk_recipe_decode(sk_recipe *recipe, const sk_image *image, sk_color color) {
+void sk_recipe_decode(sk_recipe *recipe, const sk_image *image, sk_color color,
+                      stoker_dtype dtype) {
     int channels = sk_image_channels(image, color);
     sk_tensor decoded = {.shape = {image->height, image->width, channels},
                          .ndim = 3,
-                         .dtype = STOKER_UINT8,
+                         .dtype = dtype,
                          .layout = "HWC",
                          .origin = recipe->source.origin};
     sk_recipe_start(recipe, &decoded);
     recipe->image = image;
-    recipe->canvas = (sk_canvas){.color = sk_image_color(image, color), .channels = channels};
+    recipe->canvas =
+        (sk_canvas){.color = sk_image_color(image, color), .channels = channels, .dtype = dtype};
 }
 
 void sk_recipe_orient(sk_recipe *recipe, int orientation) {

@@ -45,7 +45,7 @@ typedef struct sk_recipe {
 void sk_recipe_start(sk_recipe *recipe, const sk_tensor *source);
 
 /* Makes a fresh recipe decode `image`, which must outlive it, to HWC. */
-void sk_recipe_decode(sk_recipe *recipe, const sk_image *image, sk_color color);
+void sk_recipe_decode(sk_recipe *recipe, const sk_image *image, sk_color color, stoker_dtype dtype);
 
 /* Turns a decoded image upright, given its EXIF orientation. */
 void sk_recipe_orient(sk_recipe *recipe, int orientation);

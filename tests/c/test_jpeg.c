@@ -35,7 +35,7 @@ static void check_file(rig *self, jpeg_file file, bool sound) {
     sk_rect window = random_window(image.width, image.height);
     sk_recipe recipe;
     sk_recipe_start(&recipe, &(sk_tensor){0});
-    sk_recipe_decode(&recipe, &image, color);
+    sk_recipe_decode(&recipe, &image, color, STOKER_UINT8);
     sk_recipe_crop(&recipe, 0, window.y, window.height);
     sk_recipe_crop(&recipe, 1, window.x, window.width);
     sk_recipe_narrow(&recipe);

@@ -96,7 +96,7 @@ static void decode(workload *self, jpeg_settings settings, sk_color color) {
     self->input = file.bytes;
     assert_succeeds(sk_image_open(&self->image, file.bytes, file.size, &error));
     sk_recipe_start(&self->recipe, &(sk_tensor){0});
-    sk_recipe_decode(&self->recipe, &self->image, color);
+    sk_recipe_decode(&self->recipe, &self->image, color, STOKER_UINT8);
 }
 
 static void resize(sk_recipe *recipe, const int size[2], sk_filter filter, stoker_dtype dtype) {

@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 from PIL import Image, ImageOps
 
 import stoker
+from image_files import assert_windows_match, decode, decode_windows
 from stoker import fn, types
 from support import (
     DATA,
@@ -19,26 +20,6 @@ from support import (
     run,
     run_batches,
 )
-
-
-def decode(files, device, **arguments):
-    return run(lambda x: fn.decoders.image(x, device=decoder_device(device), **arguments), files)
-
-
-def decode_windows(files, device, starts, shapes):
-    def graph(x, start, shape):
-        where = {"start": start, "shape": shape, "axis_names": "HW", "adjust_orientation": True}
-        return fn.decoders.image_slice(x, device=decoder_device(device), **where)
-
-    return run(graph, files, np.int32(starts), np.int32(shapes))
-
-
-def assert_windows_match(files, wholes, device, seed):
-    random = np.random.default_rng(seed)
-    starts = [random.integers(0, whole.shape[:2]) for whole in wholes]
-    shapes = [random.integers(0, w.shape[:2] - s) + 1 for w, s in zip(wholes, starts)]
-    expected = [w[y : y + h, x : x + v] for w, (y, x), (h, v) in zip(wholes, starts, shapes)]
-    assert_same(decode_windows(files, device, starts, shapes), expected)
 
 
 def test_photos_decode_as_in_pillow_whole_and_cropped(dataset, device):
@@ -104,7 +85,7 @@ def test_png_modes(device, mode):
     assert run(fn.peek_image_shape, [file])[0].tolist() == [33, 41, stored]
 
 
-@pytest.mark.parametrize("format", ["JPEG", "PNG"])
+@pytest.mark.parametrize("format", ["JPEG", "PNG", "WEBP", "BMP", "TIFF", "PPM", "GIF"])
 def test_colour_spaces(device, format):
     files = [encode(photo(37, 53), format), encode(photo(20, 20)[..., 0], format)]
     rgb = decode(files, device)
@@ -124,7 +105,7 @@ def oriented(orientation, format="JPEG"):
     return encode(photo(30, 50), format, exif=exif)
 
 
-@pytest.mark.parametrize("format", ["JPEG", "PNG"])
+@pytest.mark.parametrize("format", ["JPEG", "PNG", "WEBP"])
 def test_exif_orientation(device, format):
     files = [oriented(orientation, format) for orientation in range(1, 9)]
     upright = [np.asarray(ImageOps.exif_transpose(Image.open(io.BytesIO(f)))) for f in files]
@@ -172,8 +153,8 @@ JPEG, PNG = encode(photo(120, 160)), encode(photo(120, 160), "PNG")
     ("file", "cause"),
     [
         (b"", "empty"),
-        (b"<html>Not found</html>", 'not a JPEG or PNG image; it begins with "<html>'),
-        (encode(photo(8, 8), "GIF"), "looks like GIF"),
+        (b"<html>Not found</html>", 'not a JPEG, PNG, .* image; it begins with "<html>'),
+        (b"\0\0\0\x0cjP  \r\n", "looks like JPEG 2000"),
         (JPEG[:100], "truncated"),
         (JPEG[: len(JPEG) * 6 // 10], "truncated"),
         (encode(photo(120, 160), quality=100)[:-6], "truncated"),

@@ -44,7 +44,8 @@ def test_a_text_file_named_jpg_fails_its_batch_alone(photo_root, tmp_path, devic
     pipe = make_pipeline(graph, 2)
     pipe.run()
     assert message_of(pipe.run) == (
-        f"decoders.image: '{root}/a/06.jpg': not a JPEG or PNG image; it begins with \"hello\""
+        f"decoders.image: '{root}/a/06.jpg': not a JPEG, PNG, WebP, BMP, PNM, TIFF or GIF image; "
+        'it begins with "hello"'
     )
     assert pipe.run()[0][0].source_info() == "a/12.jpg"
 

@@ -8,6 +8,24 @@ const sk_argument sk_adjust_orientation = {
     "adjust_orientation", SK_BOOL, 0,
     "Turn the image as its EXIF data asks. Unless this is given, the first turn brings a warning.",
     SK_DEFAULT(1)};
+const sk_argument sk_decoded_dtype = {
+    "dtype", SK_DTYPE, 0,
+    "UINT8, UINT16 or FLOAT. Samples of any depth are scaled so that white is 255, 65535 or 1.",
+    SK_DEFAULT(STOKER_UINT8)};
+const sk_argument sk_apply_palette = {
+    "apply_palette", SK_BOOL, 0,
+    "If False, an image with a palette counts as a gray one whose levels are the indices, as masks "
+    "need.",
+    SK_DEFAULT(1)};
+
+bool sk_check_decoder_arguments(const sk_node *node, stoker_error *error) {
+    stoker_dtype dtype = (stoker_dtype)sk_fixed(node, &sk_decoded_dtype);
+    if (dtype != STOKER_UINT8 && dtype != STOKER_UINT16 && dtype != STOKER_FLOAT32)
+        return sk_misuse(error, "argument 'dtype' must be UINT8, UINT16 or FLOAT, not %s",
+                         sk_dtype_name(dtype));
+    return dtype == STOKER_UINT8 || sk_fixed(node, &sk_apply_palette) ||
+           sk_misuse(error, "apply_palette=False needs dtype=UINT8: indices cannot be scaled");
+}
 
 bool sk_open_input_image(sk_call *call, sk_image *image) {
     const sk_tensor *input = sk_input(call, 0);
@@ -19,6 +37,8 @@ bool sk_open_input_image(sk_call *call, sk_image *image) {
         return false;
     if (!sk_fixed(call->node, &sk_adjust_orientation))
         image->orientation = 1;
+    if (!sk_fixed(call->node, &sk_apply_palette))
+        sk_image_keep_indices(image);
 
     sk_decoder *self = call->node->state;
     if (image->orientation != 1 && !sk_given(call->node, &sk_adjust_orientation) &&
@@ -35,7 +55,9 @@ bool sk_compose_decoding(sk_call *call, sk_recipe *recipe) {
     sk_image *image = call->sample_state;
     if (!sk_open_input_image(call, image))
         return false;
-    sk_recipe_decode(recipe, image, (sk_color)sk_fixed(call->node, &sk_output_type));
+    stoker_dtype dtype = (stoker_dtype)sk_fixed(call->node, &sk_decoded_dtype);
+    image->baseline &= dtype == STOKER_UINT8;
+    sk_recipe_decode(recipe, image, (sk_color)sk_fixed(call->node, &sk_output_type), dtype);
     sk_recipe_orient(recipe, image->orientation);
     return true;
 }

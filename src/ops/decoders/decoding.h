@@ -5,9 +5,10 @@
 
 #include "graph/call.h"
 
-extern const sk_argument sk_output_type, sk_adjust_orientation;
+extern const sk_argument sk_output_type, sk_decoded_dtype, sk_adjust_orientation, sk_apply_palette;
 
-#define SK_DECODER_ARGUMENTS &sk_output_type, &sk_adjust_orientation
+#define SK_DECODER_ARGUMENTS                                                                       \
+    &sk_output_type, &sk_decoded_dtype, &sk_adjust_orientation, &sk_apply_palette
 
 /* The two flags for rougher JPEG pixels are here too: Stoker's are always the accurate ones. */
 #define SK_DECODER_HINTS                                                                           \
@@ -24,6 +25,8 @@ typedef struct sk_decoder {
 #define SK_DECODER_TRAITS                                                                          \
     .devices = SK_ON_CPU | SK_ON_MIXED, .outputs = 1, .hints = SK_DECODER_HINTS,                   \
     .role = SK_DECODES, .state_size = sizeof(sk_decoder), .sample_size = sizeof(sk_image)
+
+bool sk_check_decoder_arguments(const sk_node *node, stoker_error *error);
 
 /* Reads the header of the first input, and leaves in its `orientation` the turn to be made. The
  * node's state must be an sk_decoder. */

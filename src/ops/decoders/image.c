@@ -1,14 +1,21 @@
 #include "ops/decoders/decoding.h"
 
+static bool prepare(sk_node *node, const sk_setup *setup, stoker_error *error) {
+    (void)setup;
+    return sk_check_decoder_arguments(node, error);
+}
+
 const sk_operator sk_op_decode_image = {
     .name = "decoders.image",
-    .old_names = "image_decoder nvJPEGDecoder HostDecoder",
-    .doc = "Decodes JPEG and PNG files to 8-bit HWC pixels. Only the part that later crops and "
+    .old_names = "experimental.decoders.image image_decoder nvJPEGDecoder HostDecoder",
+    .doc = "Decodes JPEG, PNG, WebP, BMP, PNM, TIFF and GIF files to HWC pixels. Only the part "
+           "that later crops and "
            "resizes need is decoded.",
     .min_inputs = 1,
     .max_inputs = 1,
     .arguments = SK_ARGUMENTS(SK_DECODER_ARGUMENTS),
     .traits = SK_READS_INPUTS,
     SK_DECODER_TRAITS,
+    .prepare = prepare,
     .compose = sk_compose_decoding,
 };

@@ -3,7 +3,7 @@
 
 static bool prepare(sk_node *node, const sk_setup *setup, stoker_error *error) {
     (void)setup;
-    return sk_check_crop_arguments(node, error);
+    return sk_check_decoder_arguments(node, error) && sk_check_crop_arguments(node, error);
 }
 
 static bool compose(sk_call *call, sk_recipe *recipe) {
@@ -12,7 +12,8 @@ static bool compose(sk_call *call, sk_recipe *recipe) {
 
 const sk_operator sk_op_decode_image_crop = {
     .name = "decoders.image_crop",
-    .old_names = "image_decoder_crop nvJPEGDecoderCrop HostDecoderCrop",
+    .old_names =
+        "experimental.decoders.image_crop image_decoder_crop nvJPEGDecoderCrop HostDecoderCrop",
     .doc = "Decodes a window of given size and position.",
     .min_inputs = 1,
     .max_inputs = 1,

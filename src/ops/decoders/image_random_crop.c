@@ -3,7 +3,7 @@
 
 static bool prepare(sk_node *node, const sk_setup *setup, stoker_error *error) {
     (void)setup;
-    return sk_check_random_window_arguments(node, error);
+    return sk_check_decoder_arguments(node, error) && sk_check_random_window_arguments(node, error);
 }
 
 static bool compose(sk_call *call, sk_recipe *recipe) {
@@ -18,7 +18,8 @@ static bool compose(sk_call *call, sk_recipe *recipe) {
 
 const sk_operator sk_op_decode_image_random_crop = {
     .name = "decoders.image_random_crop",
-    .old_names = "image_decoder_random_crop nvJPEGDecoderRandomCrop HostDecoderRandomCrop",
+    .old_names = "experimental.decoders.image_random_crop image_decoder_random_crop "
+                 "nvJPEGDecoderRandomCrop HostDecoderRandomCrop",
     .doc = "Decodes a window of random area, shape and position.",
     .min_inputs = 1,
     .max_inputs = 1,

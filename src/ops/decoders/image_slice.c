@@ -3,7 +3,7 @@
 
 static bool prepare(sk_node *node, const sk_setup *setup, stoker_error *error) {
     (void)setup;
-    return sk_check_slice_arguments(node, error);
+    return sk_check_decoder_arguments(node, error) && sk_check_slice_arguments(node, error);
 }
 
 static bool compose(sk_call *call, sk_recipe *recipe) {
@@ -12,7 +12,8 @@ static bool compose(sk_call *call, sk_recipe *recipe) {
 
 const sk_operator sk_op_decode_image_slice = {
     .name = "decoders.image_slice",
-    .old_names = "image_decoder_slice nvJPEGDecoderSlice HostDecoderSlice",
+    .old_names =
+        "experimental.decoders.image_slice image_decoder_slice nvJPEGDecoderSlice HostDecoderSlice",
     .doc = "Decodes a window given by arguments, or by a second and a third input: its anchor and "
            "its shape.",
     .min_inputs = 1,

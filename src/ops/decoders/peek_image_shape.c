@@ -3,6 +3,13 @@
 static const sk_argument dtype = {
     "dtype",           SK_DTYPE, 0, "The type of the three numbers.", SK_DEFAULT(STOKER_INT64),
     .old_name = "type"};
+static const sk_argument image_type = {
+    "image_type", SK_COLOR, 0,
+    "Count the channels that this `output_type` of a decoder gives. By default, the file's own.",
+    SK_DEFAULT(SK_AS_STORED)};
+static const sk_argument rgb_by_default = {
+    "image_type", SK_COLOR, 0, "Count the channels that this `output_type` of a decoder gives.",
+    SK_DEFAULT(SK_RGB)};
 
 static bool describe(sk_call *call) {
     sk_image image;
@@ -15,19 +22,25 @@ static bool describe(sk_call *call) {
     bool sideways = image.orientation >= 5;
     sk_store_double(shape, type, 0, sideways ? image.width : image.height);
     sk_store_double(shape, type, 1, sideways ? image.height : image.width);
-    sk_store_double(shape, type, 2, image.channels);
+    const sk_argument *color = call->node->op->arguments[0];
+    sk_store_double(shape, type, 2,
+                    sk_image_channels(&image, (sk_color)sk_fixed(call->node, color)));
     return true;
 }
+
+#define PEEK_TRAITS(color)                                                                         \
+    .devices = SK_ON_CPU, .min_inputs = 1, .max_inputs = 1, .outputs = 1,                          \
+    .arguments = SK_ARGUMENTS(color, &dtype, &sk_adjust_orientation, &sk_apply_palette),           \
+    .traits = SK_EARLY | SK_READS_INPUTS, .state_size = sizeof(sk_decoder), .describe = describe
 
 const sk_operator sk_op_peek_image_shape = {
     .name = "peek_image_shape",
     .doc = "Gives an encoded image's height, width and channels, from its header alone.",
-    .devices = SK_ON_CPU,
-    .min_inputs = 1,
-    .max_inputs = 1,
-    .outputs = 1,
-    .arguments = SK_ARGUMENTS(&dtype, &sk_adjust_orientation),
-    .traits = SK_EARLY | SK_READS_INPUTS,
-    .state_size = sizeof(sk_decoder),
-    .describe = describe,
+    PEEK_TRAITS(&image_type),
+};
+
+const sk_operator sk_op_peek_decoded_shape = {
+    .name = "experimental.peek_image_shape",
+    .doc = "The same as `peek_image_shape`, but by default counts the three channels of RGB.",
+    PEEK_TRAITS(&rgb_by_default),
 };

@@ -21,34 +21,48 @@ static bool describe(sk_call *call) {
             sk_misuse(call->error, "argument 'dtype' must be a floating-point type"));
 }
 
-/* A draw from a gamma distribution is `factor` e^`exponent`; for small shapes it would underflow.
- */
-typedef struct gamma_draw {
-    double factor, exponent;
-} gamma_draw;
+/* Normal draws are made several at a time, in vectors. */
+typedef struct source {
+    uint64_t stream, draws;
+    float normals[16];
+    int left;
+} source;
 
-/* Marsaglia and Tsang, "A simple method for generating gamma variables", 2000. */
-static gamma_draw draw_gamma(uint64_t stream, double shape) {
-    double exponent = shape < 1 ? log(1 - sk_random_unit(stream, 0)) / shape : 0;
+static double next_unit(source *from) {
+    return sk_random_unit(from->stream, from->draws++);
+}
+
+static double next_normal(source *from) {
+    if (!from->left) {
+        uint64_t key = sk_random_bits(from->stream, from->draws++);
+        for (uint32_t i = 0; i < SK_COUNT(from->normals); i++)
+            from->normals[i] = sk_noise_normal(key, i);
+        from->left = SK_COUNT(from->normals);
+    }
+    return from->normals[--from->left];
+}
+
+/* Marsaglia and Tsang, "A simple method for generating gamma variables", 2000. The draw is the
+ * result times e^`exponent`; for small shapes the product would underflow. */
+static double draw_gamma(source *from, double shape, double *exponent) {
+    *exponent = shape < 1 ? log(1 - next_unit(from)) / shape : 0;
     double d = shape + (shape < 1) - 1.0 / 3, c = 1 / sqrt(9 * d);
-    for (uint64_t draw = 1;; draw += 2) {
-        double z = sk_noise_normal(sk_random_bits(stream, draw), 0), square = z * z;
-        double v = (1 + c * z) * (1 + c * z) * (1 + c * z), u = sk_random_unit(stream, draw + 1);
+    for (;;) {
+        double z = next_normal(from), square = z * z, u = next_unit(from);
+        double v = (1 + c * z) * (1 + c * z) * (1 + c * z);
         if (v > 0 &&
             (u < 1 - 0.0331 * square * square || log(u) < square / 2 + d * (1 - v + log(v))))
-            return (gamma_draw){d * v, exponent};
+            return d * v;
     }
 }
 
 static bool run(sk_call *call) {
     const sk_tensor *output = sk_output(call, 0);
-    double a = sk_number(call, &alpha), b = sk_number(call, &beta);
-    uint64_t stream = sk_call_stream(call);
+    double a = sk_number(call, &alpha), b = sk_number(call, &beta), x_exponent, y_exponent;
+    source from = {sk_call_stream(call)};
     for (int64_t i = 0, count = sk_volume(output->shape, output->ndim); i < count; i++) {
-        gamma_draw x = draw_gamma(sk_random_bits(stream, 2 * (uint64_t)i), a);
-        gamma_draw y = draw_gamma(sk_random_bits(stream, 2 * (uint64_t)i + 1), b);
-        sk_store_double(output->data, output->dtype, i,
-                        x.factor / (x.factor + y.factor * exp(y.exponent - x.exponent)));
+        double x = draw_gamma(&from, a, &x_exponent), y = draw_gamma(&from, b, &y_exponent);
+        sk_store_double(output->data, output->dtype, i, x / (x + y * exp(y_exponent - x_exponent)));
     }
     return true;
 }

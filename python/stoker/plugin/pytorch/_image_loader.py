@@ -12,9 +12,8 @@ from ...pipeline import Pipeline
 from ._tensors import to_torch
 
 _PREFETCH_DEPTH = 2
-_SUFFIXES = (".jpg", ".jpeg", ".png")
-# Listed as ImageFolder lists them, so that they bring an error instead of going missing.
-_UNREADABLE_SUFFIXES = (".bmp", ".pgm", ".ppm", ".tif", ".tiff", ".webp")
+# Those of torchvision's ImageFolder, so that both see the same files.
+_SUFFIXES = (".jpg", ".jpeg", ".png", ".bmp", ".pgm", ".ppm", ".tif", ".tiff", ".webp")
 
 
 def _is_litter(name: str) -> bool:
@@ -32,7 +31,7 @@ def _find_images(folder: str) -> List[str]:
         found += [
             os.path.join(parent, name)
             for name in sorted(names)
-            if name.lower().endswith(_SUFFIXES + _UNREADABLE_SUFFIXES) and not _is_litter(name)
+            if name.lower().endswith(_SUFFIXES) and not _is_litter(name)
         ]
     return found
 
@@ -59,7 +58,7 @@ class ImageLoader:
     Each epoch gives every image once. Under torch.distributed each rank takes its share, in the
     same number of steps. Leaving an epoch early is fine: the next loop begins the next epoch.
 
-    root: a folder with one subfolder of JPEG or PNG files for each class.
+    root: a folder with one subfolder of images for each class.
     train: shuffle, and take a random resized crop and flip. Otherwise keep the order, resize the
         shorter side to size / 0.875 and crop the centre.
     size: the side of the square images.
@@ -137,7 +136,7 @@ class ImageLoader:
         self.targets = [label for _, label in self.samples]
         if not self.samples:
             raise FileNotFoundError(
-                f"no images found: '{root}' needs a subfolder of JPEG or PNG files for each class"
+                f"no images found: '{root}' needs a subfolder of images for each class"
             )
 
     def _transform(

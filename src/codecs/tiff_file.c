@@ -1,0 +1,99 @@
+#include "codecs/tiff_file.h"
+
+#include <stdio.h>
+#include <string.h>
+
+static tmsize_t read_bytes(thandle_t handle, void *to, tmsize_t count) {
+    sk_tiff_file *file = handle;
+    size_t at = SK_MIN(file->position, file->image->size);
+    size_t found = SK_MIN((size_t)count, file->image->size - at);
+    memcpy(to, file->image->bytes + at, found);
+    file->position += found;
+    return (tmsize_t)found;
+}
+
+static tmsize_t write_nothing(thandle_t handle, void *from, tmsize_t count) {
+    (void)handle, (void)from, (void)count;
+    return -1;
+}
+
+static toff_t size_of(thandle_t handle) {
+    return ((sk_tiff_file *)handle)->image->size;
+}
+
+static toff_t seek(thandle_t handle, toff_t offset, int whence) {
+    sk_tiff_file *file = handle;
+    toff_t base = whence == SEEK_SET ? 0 : whence == SEEK_CUR ? file->position : size_of(file);
+    return file->position = base + offset;
+}
+
+static int close_nothing(thandle_t handle) {
+    (void)handle;
+    return 0;
+}
+
+static int map(thandle_t handle, void **bytes, toff_t *size) {
+    *bytes = (void *)((sk_tiff_file *)handle)->image->bytes;
+    *size = size_of(handle);
+    return 1;
+}
+
+static void unmap(thandle_t handle, void *bytes, toff_t size) {
+    (void)handle, (void)bytes, (void)size;
+}
+
+#define PROCEDURES read_bytes, write_nothing, seek, close_nothing, size_of, map, unmap
+
+#if TIFFLIB_VERSION >= 20221213 /* 4.5 */
+
+/* Warnings come without a file. */
+static int on_message(TIFF *tiff, void *handle, const char *module, const char *format,
+                      va_list arguments) {
+    (void)tiff, (void)module;
+    sk_tiff_file *file = handle;
+    if (file && !file->complaint[0])
+        (void)vsnprintf(file->complaint, sizeof file->complaint, format, arguments);
+    return 1;
+}
+
+static TIFF *open_quietly(sk_tiff_file *file) {
+    TIFFOpenOptions *options = TIFFOpenOptionsAlloc();
+    if (!options)
+        return NULL;
+    TIFFOpenOptionsSetErrorHandlerExtR(options, on_message, file);
+    TIFFOpenOptionsSetWarningHandlerExtR(options, on_message, NULL);
+    TIFF *tiff = TIFFClientOpenExt("image", "r", file, PROCEDURES, options);
+    TIFFOpenOptionsFree(options);
+    return tiff;
+}
+
+#else
+
+static void silence(void) {
+    TIFFSetErrorHandler(NULL);
+    TIFFSetWarningHandler(NULL);
+}
+
+/* Older versions have only handlers for the whole process. */
+static TIFF *open_quietly(sk_tiff_file *file) {
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, silence);
+    return TIFFClientOpen("image", "r", file, PROCEDURES);
+}
+
+#endif
+
+bool sk_tiff_file_open(sk_tiff_file *file, const sk_image *image, stoker_error *error) {
+    *file = (sk_tiff_file){.image = image, .error = error};
+    file->tiff = open_quietly(file);
+    if (!file->tiff)
+        return sk_bad_data(error, "the TIFF is truncated, or its directory is damaged%s%s",
+                           file->complaint[0] ? ": " : "", file->complaint);
+    file->complaint[0] = 0;
+    return true;
+}
+
+bool sk_tiff_file_fail(const sk_tiff_file *file) {
+    return sk_bad_data(file->error, "the TIFF cannot be decoded: %s",
+                       file->complaint[0] ? file->complaint : "it is damaged");
+}

@@ -80,7 +80,7 @@ STOKER_API stoker_graph *stoker_graph_create(void);
 STOKER_API void stoker_graph_destroy(stoker_graph *graph);
 
 /* Adds an operator such as "decoders.image" and stores its number in `*node`. `name` may be NULL;
- * readers and external sources need one to be found later. */
+ * readers, external sources and functions need one to be found later. */
 STOKER_API stoker_status stoker_graph_add_node(stoker_graph *graph, const char *operator_name,
                                                const char *name, stoker_device device, int *node,
                                                stoker_error *error);
@@ -156,8 +156,8 @@ typedef struct stoker_options {
     { sizeof(stoker_options), 1, 0, 0, -1, 0 }
 
 /* Plans the graph and starts the threads. Takes over `graph`, also when it fails. With a memory
- * limit it tries one sample, unless the graph must be fed, and fails if batches of such cannot fit.
- */
+ * limit it tries one sample, unless the graph must be fed or answered, and fails if batches of such
+ * cannot fit. */
 STOKER_API stoker_status stoker_pipeline_create(stoker_graph *graph, const stoker_options *options,
                                                 stoker_pipeline **pipeline, stoker_error *error);
 
@@ -179,7 +179,7 @@ STOKER_API stoker_status stoker_pipeline_next(stoker_pipeline *pipeline, int tim
 STOKER_API stoker_status stoker_pipeline_start_epoch(stoker_pipeline *pipeline, int64_t epoch,
                                                      stoker_error *error);
 
-/* One batch for an external source. Set `size` to sizeof(stoker_input). */
+/* One batch from the program. Set `size` to sizeof(stoker_input). */
 typedef struct stoker_input {
     size_t size;
     size_t count;
@@ -195,6 +195,36 @@ typedef struct stoker_input {
 /* Queues a copy of `input` at the external source called `name`. */
 STOKER_API stoker_status stoker_pipeline_feed(stoker_pipeline *pipeline, const char *name,
                                               const stoker_input *input, stoker_error *error);
+
+/* The same, but a source on the CPU reads the samples where they are. They and `*returned`, which
+ * must start as 0, have to last until the pipeline sets that to 1. It does so before it delivers
+ * the last run that uses them, or when it is destroyed. */
+STOKER_API stoker_status stoker_pipeline_lend(stoker_pipeline *pipeline, const char *name,
+                                              const stoker_input *input, int *returned,
+                                              stoker_error *error);
+
+/* A run has reached a "python_function" node, whose outputs the program makes. Only the library
+ * makes these; later versions may append fields. */
+typedef struct stoker_call {
+    const char *name; /* the node's, or "" */
+    int64_t run;      /* how many runs were scheduled before this one */
+    size_t count;     /* of samples; within a condition, of those that took the branch */
+    size_t input_count;
+    const stoker_batch *const *inputs; /* the program's to change, and to release */
+    int gpu_id;                        /* -1 if the node is on the CPU */
+} stoker_call;
+
+/* Waits for the next call, without limit if `timeout_ms` is negative. There is one at a time, in
+ * the order of the runs, and it lasts until it is answered. */
+STOKER_API stoker_status stoker_pipeline_next_call(stoker_pipeline *pipeline, int timeout_ms,
+                                                   const stoker_call **call, stoker_error *error);
+
+/* Answers with a copy of `count` outputs, or fails the run with `failure` unless that is NULL.
+ * Outputs that are refused fail the run too, but after STOKER_ERROR_MEMORY the pipeline may make
+ * room and repeat the call. */
+STOKER_API stoker_status stoker_pipeline_answer(stoker_pipeline *pipeline,
+                                                const stoker_input *outputs, size_t count,
+                                                const char *failure, stoker_error *error);
 
 /* Later versions may append fields. */
 typedef struct stoker_reader {

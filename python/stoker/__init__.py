@@ -9,6 +9,7 @@ from . import (
     math,
     ops,
     pipeline,
+    plugin_manager,
     tensors,
     tfrecord,
     types,
@@ -16,14 +17,16 @@ from . import (
 from . import _tfrecord_reader as _tfrecord_reader
 from ._native import StokerError, StokerWarning
 from .data_node import newaxis
-from .pipeline import Pipeline, pipeline_def
+from .pipeline import OperatorConcurrency, Pipeline, StreamPolicy, pipeline_def
 
 __version__ = _native.version()
 
 __all__ = [
+    "OperatorConcurrency",
     "Pipeline",
     "StokerError",
     "StokerWarning",
+    "StreamPolicy",
     "backend",
     "data_node",
     "external_source",
@@ -33,6 +36,7 @@ __all__ = [
     "ops",
     "pipeline",
     "pipeline_def",
+    "plugin_manager",
     "tensors",
     "tfrecord",
     "types",

@@ -3,9 +3,10 @@
 import ctypes
 import sys
 import warnings
-from typing import Any, Dict, List, Optional, Sequence, Tuple
+from typing import Any, Dict, Optional, Sequence, Tuple
 
-from . import _graph, _memory, _native, tensors
+from . import _graph, _memory, _native, _samples, tensors
+from ._caller import Caller
 from .data_node import DataNode
 
 # Python only handles Ctrl-C between calls into C.
@@ -20,18 +21,6 @@ def _depth_of_callers_code() -> int:
     return depth
 
 
-def _split_samples(data: Any) -> List[Tuple[_memory.Memory, Tuple[int, ...]]]:
-    if isinstance(data, (list, tuple, tensors.TensorListCPU, tensors.TensorListGPU)):
-        return [_memory.borrow(sample) for sample in data]
-    memory, shape = _memory.borrow(data)
-    if not shape:
-        raise ValueError("a batch must be a list of samples, or an array with the samples first")
-    step = tensors._volume(shape[1:]) * memory.numpy_dtype.itemsize
-    return [
-        (memory._replace(address=memory.address + i * step), shape[1:]) for i in range(shape[0])
-    ]
-
-
 class Engine:
     def __init__(
         self,
@@ -42,18 +31,20 @@ class Engine:
         gpu_id: int,
         seed: int,
         memory_limit: int,
+        pipeline: Any,
     ) -> None:
-        self._handle = ctypes.c_void_p()
-        self._destroy = _native.pipeline_destroy
+        self._handle = _native.Handle()
         self._output_count = len(outputs)
         options = _native.Options(
             ctypes.sizeof(_native.Options), batch_size, threads, gpu_id, seed, memory_limit
         )
-        _native.pipeline_create(_graph.translate(nodes, outputs), options, self._handle)
+        graph = _graph.translate(nodes, outputs)
+        _native.pipeline_create(graph, options, self._handle._as_parameter_)
+        self._sources = {n.name: n for n in nodes if n.declaration.name == "external_source"}
+        functions = {node.name: node.function for node in nodes if node.function}
+        self._caller = Caller(self._handle, functions, pipeline) if functions else None
+        self._delivered = 0
         self._pass_on_warnings()
-
-    def __del__(self) -> None:
-        self._destroy(self._handle)
 
     def __reduce__(self) -> Any:
         raise TypeError("a built pipeline cannot be copied or pickled")
@@ -71,37 +62,47 @@ class Engine:
 
     def next(self) -> Tuple[Any, ...]:
         pointers = (ctypes.POINTER(_native.Batch) * self._output_count)()
-        while not _native.pipeline_next(self._handle, _WAIT_SLICE_MS, pointers):
-            pass
+        try:
+            while not _native.pipeline_next(self._handle, _WAIT_SLICE_MS, pointers):
+                if self._caller:
+                    self._caller.check_waiting_can_end()
+        except _native.StokerError as error:
+            raise error from self._count_delivery()
+        self._count_delivery()
         batches = tuple(tensors._adopt(pointer) for pointer in pointers)
         self._pass_on_warnings()
         return batches
 
+    def _count_delivery(self) -> Optional[BaseException]:
+        """Returns what a Python function raised in that run."""
+        self._handle.forget_returned_loans()
+        self._delivered += 1
+        return self._caller.failures.pop(self._delivered - 1, None) if self._caller else None
+
     def feed(self, name: str, data: Any, layout: Optional[str], stream: Any) -> None:
-        samples = _split_samples(data)
-        if len({(memory.dtype, memory.gpu_id, len(shape)) for memory, shape in samples}) != 1:
-            raise ValueError(
-                f"external_source '{name}': a batch needs at least one sample, and all must agree "
-                "in type, device and number of axes"
-            )
-        first, first_shape = samples[0]
-        described = data[0] if isinstance(data, (list, tuple)) else data
-        if not layout and isinstance(described, tensors._Dense):
-            layout = described.layout()[-len(first_shape) :] if first_shape else ""
-        if stream is None and first.gpu_id >= 0:
-            stream = _memory.writing_stream(first.owner)
-        batch = _native.Input(
-            size=ctypes.sizeof(_native.Input),
-            count=len(samples),
-            samples=_native.array(ctypes.c_void_p, [memory.address for memory, _ in samples]),
-            shapes=_native.array(ctypes.c_int64, [n for _, shape in samples for n in shape]),
-            layout=(layout or "").encode(),
-            stream=_memory.stream_handle(stream),
-            ndim=len(first_shape),
-            dtype=first.dtype,
-            on_gpu=first.gpu_id >= 0,
-        )
-        _native.pipeline_feed(self._handle, name.encode(), batch)
+        try:
+            samples = data if isinstance(data, _samples.Samples) else _samples.gather(data)
+        except (TypeError, ValueError) as error:
+            raise type(error)(f"external_source '{name}': {error}") from None
+        if stream is None and samples.gpu_id >= 0:
+            stream = _memory.writing_stream(samples.owners[0])
+        stream = _memory.stream_handle(stream)
+        # DALI's -1 asks for a stream of its own.
+        stream = None if stream == -1 else stream
+        node = self._sources.get(name)
+        if node and node.device == "cpu":
+            samples = samples.on_host(stream)
+        batch = samples._replace(layout=layout or samples.layout).as_input(stream)
+        if not (node and node.lends):
+            _native.pipeline_feed(self._handle, name.encode(), batch)
+            return
+        loan = (ctypes.c_int(), samples.owners)
+        self._handle.loans.append(loan)
+        try:
+            _native.pipeline_lend(self._handle, name.encode(), batch, loan[0])
+        except _native.StokerError:
+            self._handle.loans.remove(loan)
+            raise
 
     def reader_meta(self, name: str) -> Optional[Dict[str, int]]:
         pointer = _native.pipeline_reader(self._handle, name.encode())

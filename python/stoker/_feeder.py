@@ -1,8 +1,9 @@
 """Fetches batches from the `source` of an external source."""
 
+import contextlib
 import functools
 import inspect
-from typing import Any, Callable, Iterator, List, Optional
+from typing import Any, Callable, Iterator, List, NamedTuple, Optional
 
 from . import types
 
@@ -25,7 +26,7 @@ class _Cycle:
         self._mode = mode
         self._items = start()
 
-    def __call__(self, position: Any) -> Any:
+    def __call__(self) -> Any:
         try:
             return next(self._items)
         except StopIteration:
@@ -36,55 +37,102 @@ class _Cycle:
         return next(self._items)
 
 
-def _make_fetch(source: Any, cycle: Any) -> Callable[[Any], Any]:
-    if cycle not in _CYCLES:
-        raise ValueError(
-            f"external_source: 'cycle' must be 'no', 'quiet' or 'raise', not {cycle!r}"
-        )
-    mode = _CYCLES[cycle]
-    if _is_generator_function(source):
-        return _Cycle(source, mode)
-    if inspect.isgenerator(source) and mode != "no":
+def _is_iterated(source: Any, cycle: str) -> bool:
+    if inspect.isgenerator(source) and cycle != "no":
         raise TypeError("external_source: a generator cannot start over; pass its function")
-    if hasattr(source, "__iter__") or hasattr(source, "__getitem__"):
-        return _Cycle(lambda: iter(source), mode)
+    kind = type(source)
+    if _is_generator_function(source) or hasattr(kind, "__iter__") or hasattr(kind, "__getitem__"):
+        return True
     if not callable(source):
         raise TypeError("external_source: 'source' must be callable or iterable")
-    if mode != "no":
+    if cycle != "no":
         raise ValueError("external_source: 'cycle' needs an iterable or a generator function")
-    if inspect.signature(source).parameters:
-        return lambda position: source(position)
-    return lambda position: source()
+    return False
+
+
+def _takes_argument(source: Any) -> bool:
+    try:
+        signature = inspect.signature(source)
+    except ValueError:  # a built-in function
+        return False
+    for arguments in ((None,), ()):
+        with contextlib.suppress(TypeError):
+            signature.bind(*arguments)
+            return bool(arguments)
+    raise TypeError(f"external_source: 'source' must take one argument or none, not {signature}")
+
+
+class Place(NamedTuple):
+    """Which batch is asked for."""
+
+    batch_size: int
+    iteration: int
+    epoch: int
 
 
 class Feeder:
+    """A source with its settings. It can be pickled until it is first asked."""
+
     def __init__(
         self, source: Any, cycle: Any, outputs: Optional[int], batch: bool, batch_info: bool
     ) -> None:
-        self._fetch = _make_fetch(source, cycle)
+        if cycle not in _CYCLES:
+            raise ValueError(
+                f"external_source: 'cycle' must be 'no', 'quiet' or 'raise', not {cycle!r}"
+            )
+        self._source = source
+        self._cycle = _CYCLES[cycle]
+        self.iterates = _is_iterated(source, self._cycle)
+        self._takes_position = not self.iterates and _takes_argument(source)
+        self._items: Optional[_Cycle] = None
         self._outputs = outputs
-        self._whole_batches = batch
+        self.whole_batches = batch
         self._batch_info = batch_info
         self.names: List[str] = []  # of its nodes, one for each output
         self.cuda_stream: Any = None
+        self.batches_ahead = 0  # that worker processes make; 0 if the source is not theirs
 
-    def _split(self, item: Any) -> List[Any]:
+    def make_parallel(self, batches_ahead: int) -> None:
+        if batches_ahead < 1:
+            raise ValueError("external_source: 'prefetch_queue_depth' must be at least 1")
+        if self.iterates and not self.whole_batches:
+            raise TypeError("external_source: with 'parallel', an iterable needs batch=True")
+        if not self.iterates and not self._takes_position:
+            raise TypeError(
+                "external_source: with 'parallel', a callable must take one argument, "
+                "which tells it what to give"
+            )
+        self.batches_ahead = batches_ahead
+        self.cuda_stream = None
+
+    def start(self) -> None:
+        """Takes an iterable's iterator, in the process that will use it."""
+        if self.iterates and self._items is None:
+            source = self._source
+            start = source if _is_generator_function(source) else lambda: iter(source)
+            self._items = _Cycle(start, self._cycle)
+
+    def _ask(self, position: Any) -> List[Any]:
+        if self._items:
+            item = self._items()
+        else:
+            item = self._source(position) if self._takes_position else self._source()
         if self._outputs is None:
             return [item]
-        if len(item) != self._outputs:
+        if len(item) < self._outputs:
             raise ValueError(
                 f"external_source: the source gave {len(item)} outputs, not {self._outputs}"
             )
-        return list(item)
+        return [item[index] for index in range(self._outputs)]
 
-    def fetch(self, batch_size: int, iteration: int, epoch: int) -> List[Any]:
-        """One batch for each output. Raises StopIteration at the end of an epoch."""
-        if self._whole_batches:
-            position = types.BatchInfo(iteration, epoch) if self._batch_info else iteration
-            return self._split(self._fetch(position))
-        first = iteration * batch_size
+    def fetch(self, place: Place, part: Optional[range] = None) -> List[Any]:
+        """For each output a batch, or `part` of one. Raises StopIteration if the epoch is over."""
+        self.start()
+        size, iteration, epoch = place
+        if self.whole_batches:
+            return self._ask(types.BatchInfo(iteration, epoch) if self._batch_info else iteration)
         samples = [
-            self._split(self._fetch(types.SampleInfo(first + i, i, iteration, epoch)))
-            for i in range(batch_size)
+            self._ask(types.SampleInfo(iteration * size + index, index, iteration, epoch))
+            for index in part or range(size)
         ]
         return [list(column) for column in zip(*samples)]

@@ -57,6 +57,8 @@ class Node:
             if name in declaration.kinds and value is not None and value is not types.NO_TYPE
         }
         self.feeder: Any = None  # of an external source that fetches its own data
+        self.lends = False  # an external source that reads the data where it is
+        self.function: Any = None  # of a python_function
         if arguments.get("preserve") and open_pipelines.stack:
             open_pipelines.stack[-1].add_sink(DataNode(self, 0, "cpu"))
 

@@ -1,12 +1,15 @@
 """Dense memory on either device, whether the engine's or another library's."""
 
 import ctypes
+import functools
 import sys
 from typing import Any, NamedTuple, Optional, Tuple
 
 import numpy as np
 
-from . import _native, types
+from . import _dlpack, _native, types
+
+dali_type = functools.lru_cache(maxsize=None)(types.to_dali_type)
 
 
 class OwnedBatch:
@@ -73,7 +76,7 @@ def writing_stream(source: Any) -> Optional[int]:
     torch = sys.modules.get("torch")
     if torch and isinstance(source, torch.Tensor):
         return stream_handle(torch.cuda.current_stream(source.device))
-    return stream_handle(source.__cuda_array_interface__.get("stream"))
+    return stream_handle(getattr(source, "__cuda_array_interface__", {}).get("stream"))
 
 
 def is_on_gpu(source: Any) -> bool:
@@ -82,10 +85,14 @@ def is_on_gpu(source: Any) -> bool:
 
 def borrow(source: Any) -> Tuple[Memory, Tuple[int, ...]]:
     """The memory and shape of an array. One on the host is copied if it is not dense."""
+    if isinstance(getattr(source, "_memory", None), Memory) and hasattr(source, "_shape"):
+        return source._memory, source._shape
+    source = _dlpack.as_array(source)
     if not is_on_gpu(source):
         array = np.frombuffer(source, np.uint8) if isinstance(source, bytes) else np.asarray(source)
         array = np.asarray(array, array.dtype.newbyteorder("="), order="C")
-        return Memory(array, array.ctypes.data, types.to_dali_type(array.dtype), -1), array.shape
+        array = array if array.flags.aligned else array.copy()
+        return Memory(array, array.ctypes.data, dali_type(array.dtype), -1), array.shape
 
     interface = source.__cuda_array_interface__
     shape, dtype = tuple(interface["shape"]), np.dtype(interface["typestr"])
@@ -94,4 +101,4 @@ def borrow(source: Any) -> Tuple[Memory, Tuple[int, ...]]:
         if extent > 1 and stride != dense:
             raise ValueError("an array on the GPU must be contiguous")
         dense *= extent
-    return Memory(source, interface["data"][0], types.to_dali_type(dtype), current_gpu()), shape
+    return Memory(source, interface["data"][0], dali_type(dtype), current_gpu()), shape

@@ -9,7 +9,7 @@ from ._declarations import DECLARATIONS, Declaration
 from ._missing import MISSING, Namespace
 
 
-def _parent_and_leaf(module_name: str, dotted: str) -> Tuple[Any, str]:
+def parent_and_leaf(module_name: str, dotted: str) -> Tuple[Any, str]:
     *folders, leaf = dotted.split(".")
     module = sys.modules[module_name]
     for folder in folders:
@@ -30,10 +30,10 @@ def populate(
     """Puts what `make` returns under each name of each operator, unless the module has its own."""
     sys.modules[module_name].__class__ = Namespace
     for names in MISSING:
-        _parent_and_leaf(module_name, names[0])
+        parent_and_leaf(module_name, names[0])
     for declaration in DECLARATIONS.values():
         for dotted in declaration.names:
-            module, leaf = _parent_and_leaf(module_name, dotted)
+            module, leaf = parent_and_leaf(module_name, dotted)
             name = spell(leaf)
             if name not in vars(module):
                 made = make(declaration)

@@ -1,9 +1,10 @@
 """stoker.h, through ctypes. The interpreter's lock is released for the length of every call."""
 
+import contextlib
 import ctypes
 import os
 from ctypes import POINTER, c_char_p, c_double, c_int, c_int32, c_int64, c_size_t, c_void_p
-from typing import Any, Sequence
+from typing import Any, List, Sequence, Tuple
 
 CPU, GPU, MIXED = range(3)
 TIMEOUT = 6
@@ -65,6 +66,17 @@ class Input(ctypes.Structure):
         ("ndim", c_int),
         ("dtype", c_int),
         ("on_gpu", c_int),
+    )
+
+
+class Call(ctypes.Structure):
+    _fields_ = (
+        ("name", c_char_p),
+        ("run", c_int64),
+        ("count", c_size_t),
+        ("input_count", c_size_t),
+        ("inputs", POINTER(POINTER(Batch))),
+        ("gpu_id", c_int),
     )
 
 
@@ -139,9 +151,31 @@ pipeline_schedule = _checked("pipeline_schedule", c_void_p, c_int)
 pipeline_next = _checked("pipeline_next", c_void_p, c_int, POINTER(POINTER(Batch)))
 pipeline_start_epoch = _checked("pipeline_start_epoch", c_void_p, c_int64)
 pipeline_feed = _checked("pipeline_feed", c_void_p, c_char_p, POINTER(Input))
+pipeline_lend = _checked("pipeline_lend", c_void_p, c_char_p, POINTER(Input), POINTER(c_int))
+pipeline_next_call = _checked("pipeline_next_call", c_void_p, c_int, POINTER(POINTER(Call)))
+pipeline_answer = _checked("pipeline_answer", c_void_p, POINTER(Input), c_size_t, c_char_p)
 pipeline_reader = _plain("pipeline_reader", POINTER(Reader), c_void_p, c_char_p)
 pipeline_explain = _plain("pipeline_explain", c_char_p, c_void_p)
 pipeline_take_warning = _plain("pipeline_take_warning", c_char_p, c_void_p)
+
+
+class Handle:
+    """Owns a stoker_pipeline, and the memory that was lent to it."""
+
+    def __init__(self) -> None:
+        self._as_parameter_ = c_void_p()
+        self.loans: List[Tuple[c_int, Any]] = []
+        # The module may be gone by the time __del__ runs.
+        self._destroy = pipeline_destroy
+
+    def __del__(self) -> None:
+        self._destroy(self._as_parameter_)
+
+    def forget_returned_loans(self) -> None:
+        for loan in [loan for loan in self.loans if loan[0].value]:
+            with contextlib.suppress(ValueError):  # another thread was faster
+                self.loans.remove(loan)
+
 
 # This one calls the interpreter, so it keeps the lock.
 dlpack_capsule = ctypes.PyDLL(os.path.join(_FOLDER, "libstoker_dlpack.so")).stoker_dlpack_capsule

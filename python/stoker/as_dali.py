@@ -1,7 +1,8 @@
 """Importing this makes `nvidia.dali` and its submodules resolve to Stoker.
 
 `python -m stoker.as_dali script.py ARGS` runs a script that way, and so the Python processes that
-it starts. `-m module` may stand in place of the script.
+it starts. `-m module` may stand in place of the script. `--enable` makes the alias permanent in the
+environment, and `--disable` undoes that.
 """
 
 import os
@@ -9,16 +10,27 @@ import runpy
 import sys
 from typing import List
 
+from . import _permanent_alias
 from ._startup import _stoker_alias
 
 _stoker_alias.install()
 
 
 def _main(arguments: List[str]) -> None:
+    switches = {"--enable": _permanent_alias.enable, "--disable": _permanent_alias.disable}
+    if len(arguments) == 1 and arguments[0] in switches:
+        try:
+            print(switches[arguments[0]]())
+        except OSError as error:
+            sys.exit(f"stoker.as_dali: {error}")
+        return
     as_module = arguments[:1] == ["-m"]
     sys.argv = arguments[as_module:]
     if not sys.argv or sys.argv[0].startswith("-"):
-        sys.exit("usage: python -m stoker.as_dali (script.py | -m module) [ARGS]")
+        sys.exit(
+            "usage: python -m stoker.as_dali (script.py | -m module) [ARGS]\n"
+            "       python -m stoker.as_dali (--enable | --disable)"
+        )
     if not as_module and not os.path.exists(sys.argv[0]):
         sys.exit(f"stoker.as_dali: there is no script '{sys.argv[0]}'")
     paths = [os.path.dirname(_stoker_alias.__file__), os.environ.get("PYTHONPATH")]

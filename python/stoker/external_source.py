@@ -1,9 +1,8 @@
 """The way into a graph for the program's own data."""
 
-import warnings
 from typing import Any, Optional
 
-from . import _graph, _native
+from . import _graph
 from ._declarations import DECLARATIONS
 from ._feeder import Feeder
 
@@ -33,6 +32,7 @@ def external_source(
     batch: Optional[bool] = True,
     batch_info: Optional[bool] = None,
     parallel: Optional[bool] = None,
+    no_copy: Optional[bool] = None,
     prefetch_queue_depth: Optional[int] = None,
     **arguments: Any,
 ) -> Any:
@@ -46,24 +46,26 @@ def external_source(
     layout, dtype, ndim: what the samples must be; with `num_outputs`, these may be lists.
     blocking: wait for `feed_input` instead of failing when there is no data.
     repeat_last: give the last batch again when there is no data.
+    no_copy: read host data where it is. It must not change until its batch has been delivered.
+    cuda_stream: the stream that writes GPU data; by default the one that its library names.
+    parallel: call the source in the pipeline's `py_num_workers` processes. A callable must then
+        go by its argument alone, and an iterable must give batches.
+    prefetch_queue_depth: how many batches those processes make ahead; by default 1.
 
-    A batch is a list of arrays, or one array with the samples first. It is copied when it is fed.
+    A batch is a list of arrays, or one array with the samples first, on either device.
     """
     feeder = None
     if source is not None:
         if arguments.get("repeat_last"):
             raise ValueError("external_source: 'repeat_last' cannot be used with 'source'")
-        whole_batches = not parallel if batch is None else batch
-        feeder = Feeder(source, cycle, num_outputs, whole_batches, bool(batch_info))
+        feeder = Feeder(source, cycle, num_outputs, batch is None or batch, bool(batch_info))
         feeder.cuda_stream = cuda_stream
-    elif num_outputs is not None or cycle or batch is False:
-        raise ValueError("external_source: 'num_outputs', 'cycle' and 'batch' need a 'source'")
-    if parallel:
-        warnings.warn(
-            "external_source: parallel=True has no effect; the source is called in this process",
-            _native.StokerWarning,
-            stacklevel=2,
-        )
+        if parallel:
+            feeder.make_parallel(1 if prefetch_queue_depth is None else prefetch_queue_depth)
+        else:
+            feeder.start()
+    elif num_outputs is not None or cycle or parallel:
+        raise ValueError("external_source: 'num_outputs', 'cycle' and 'parallel' need a 'source'")
 
     outputs = []
     count = 1 if num_outputs is None else num_outputs
@@ -72,6 +74,7 @@ def external_source(
         own = {key: _for_output(value, index, count) for key, value in described.items()}
         own.update(name=f"{name}[{index}]" if name and count > 1 else name, device=device)
         node = _graph.Node(DECLARATIONS["external_source"], (), {**arguments, **own})
+        node.lends = bool(no_copy or parallel)
         if feeder:
             node.feeder = feeder
             feeder.names.append(node.name)
@@ -89,4 +92,11 @@ class ExternalSource:
 
     def __call__(self, **arguments: Any) -> Any:
         given = {name: value for name, value in arguments.items() if value is not None}
-        return external_source(**{**self._arguments, **given})
+        merged = {**self._arguments, **given}
+        if merged["batch"] is None:
+            merged["batch"] = not merged.get("parallel")
+        return external_source(**merged)
+
+    @property
+    def device(self) -> str:
+        return str(self._arguments.get("device", "cpu"))

@@ -4,6 +4,8 @@ import re as _re
 import typing as _typing
 
 from . import _declarations, _graph, _namespaces
+from ._python_function import dl_tensor_python_function as dl_tensor_python_function
+from ._python_function import python_function as python_function
 from .external_source import external_source as external_source
 
 # Makes the submodules, such as `fn.readers`, importable.

@@ -3,6 +3,8 @@
 import typing as _typing
 
 from . import _declarations, _graph, _namespaces
+from ._python_function import DLTensorPythonFunction as DLTensorPythonFunction
+from ._python_function import PythonFunction as PythonFunction
 from .external_source import ExternalSource as ExternalSource
 
 # Makes the submodules, such as `ops.readers`, importable.

@@ -1,40 +1,45 @@
 """Pipelines: a graph, the settings to run it with, and the batches under way."""
 
+import enum
 import functools
 import inspect
 import operator
-import re
-from typing import Any, Callable, Dict, List, Optional, Sequence, Tuple, Union
+from typing import Any, Callable, Dict, List, Optional, Sequence, Union
 
-from . import _graph, _memory, types
+from . import _graph, _memory, _namespaces, _settings, types
 from ._conditionals.conversion import do_not_convert, with_conditionals
 from ._engine import Engine
 from ._native import StokerError
+from ._runner import Runner
+from ._settings import whole_number
 from .data_node import DataNode
 
-__all__ = ["DataNode", "Pipeline", "do_not_convert", "pipeline_def"]
+__all__ = [
+    "DataNode",
+    "OperatorConcurrency",
+    "Pipeline",
+    "StreamPolicy",
+    "do_not_convert",
+    "pipeline_def",
+]
+
+# Makes `experimental` importable.
+__path__: List[str] = []
 
 
-def _whole_number(name: str, value: Any) -> int:
-    if not hasattr(value, "__index__") or abs(operator.index(value)) >= 2**31:
-        raise ValueError(f"the pipeline's {name} must be a whole number of 32 bits, not {value!r}")
-    return operator.index(value)
+class StreamPolicy(enum.Enum):
+    """Tunes DALI's executor, and has no effect here."""
+
+    UNSPECIFIED, SINGLE, PER_BACKEND, PER_OPERATOR = range(4)
 
 
-def _bytes(limit: Union[float, str, None]) -> int:
-    """0 stands for none."""
-    if limit is None:
-        return 0
-    written = re.fullmatch(r"(\d+\.?\d*) *(?:([KMGT])(I?))?B?", str(limit).strip().upper())
-    if written:
-        number, prefix, binary = written.groups()
-        count = int(float(number) * (1024 if binary else 1000) ** " KMGT".index(prefix or " "))
-        if 0 < count < 2**63:
-            return count
-    raise ValueError(f"memory_limit must be a number of bytes or such as '512MB', not {limit!r}")
+class OperatorConcurrency(enum.Enum):
+    """Tunes DALI's executor, and has no effect here."""
+
+    UNSPECIFIED, NONE, BACKEND, FULL = range(4)
 
 
-class Pipeline:
+class Pipeline(Runner):
     """Runs a graph of operators, ahead of the program that takes its batches.
 
     Define the graph with `pipeline_def`, inside `with pipe:` followed by `set_outputs`, or in a
@@ -45,6 +50,9 @@ class Pipeline:
     device_id: the GPU for operators that ask for one; by default PyTorch's current one, or else 0.
     seed: makes random operators repeatable.
     prefetch_queue_depth: how many batches are scheduled ahead.
+    py_num_workers: the processes for external sources with `parallel=True`.
+    py_start_method: how they are started, "fork" or "spawn".
+    py_callback_pickler: for "spawn", a module such as cloudpickle that carries the sources over.
     output_dtype, output_ndim, output_layout: what the outputs are checked against.
     memory_limit: the most host and GPU memory together, as bytes or such as "512MB" or "1GiB".
 
@@ -82,29 +90,28 @@ class Pipeline:
     ) -> None:
         if enable_checkpointing or checkpoint is not None:
             raise NotImplementedError("Stoker cannot save or restore checkpoints")
-        depth = prefetch_queue_depth
-        self._depth = max(depth.values()) if isinstance(depth, dict) else depth
-        if _whole_number("prefetch_queue_depth", self._depth) < 1:
-            raise ValueError("the pipeline's prefetch_queue_depth must be at least 1")
+        Runner.__init__(self, prefetch_queue_depth, exec_pipelined)
         self._max_batch_size = batch_size
         self._num_threads = num_threads
         self._device_id = None if device_id == types.CPU_ONLY_DEVICE_ID else device_id
         self._seed = None if seed is None or seed < 0 else seed
-        self._memory_limit = _bytes(memory_limit)
-        self._exec_pipelined = exec_pipelined
+        self._memory_limit = _settings.parse_bytes(memory_limit)
         self._exec_async = exec_async
-        self._prefetch_queue_depth = prefetch_queue_depth
+        self._exec_dynamic = False not in (exec_dynamic, experimental_exec_dynamic)
+        self._set_affinity = set_affinity
+        self._enable_memory_stats = enable_memory_stats
+        self._stream_policy = stream_policy
+        self._concurrency = concurrency
+        if py_start_method not in ("fork", "spawn"):
+            raise ValueError(f"py_start_method must be 'fork' or 'spawn', not {py_start_method!r}")
+        self._py_num_workers = py_num_workers
+        self._py_start_method = py_start_method
+        self._py_callback_pickler = py_callback_pickler
         self._expectations = {"dtype": output_dtype, "ndim": output_ndim, "layout": output_layout}
 
         self._graph_outputs: Optional[Sequence[Any]] = None
         self._sinks: List[DataNode] = []
-        self._nodes: List[_graph.Node] = []
         self._engine: Optional[Engine] = None
-        self._scheduled = 0
-        self._filled_queue = False
-        self._exhausted = False
-        self._source_epoch = 0
-        self._source_iteration = 0
 
     batch_size = max_batch_size = property(lambda self: self._max_batch_size)
     num_threads = property(lambda self: self._num_threads)
@@ -112,7 +119,17 @@ class Pipeline:
     seed = property(lambda self: self._seed)
     exec_pipelined = property(lambda self: self._exec_pipelined)
     exec_async = property(lambda self: self._exec_async)
+    exec_dynamic = property(lambda self: self._exec_dynamic)
+    exec_separated = property(lambda self: isinstance(self._prefetch_queue_depth, dict))
     prefetch_queue_depth = property(lambda self: self._prefetch_queue_depth)
+    cpu_queue_size = gpu_queue_size = property(lambda self: self._queue_size)
+    set_affinity = property(lambda self: self._set_affinity)
+    enable_memory_stats = property(lambda self: self._enable_memory_stats)
+    stream_policy = property(lambda self: self._stream_policy)
+    concurrency = property(lambda self: self._concurrency)
+    py_num_workers = property(lambda self: self._py_num_workers)
+    py_start_method = property(lambda self: self._py_start_method)
+    _built = property(lambda self: self._engine is not None)
 
     # Defining the graph
 
@@ -150,9 +167,6 @@ class Pipeline:
         """A subclass returns the outputs from this."""
         raise NotImplementedError("the pipeline has no graph: set_outputs was not called")
 
-    def iter_setup(self) -> None:
-        """A subclass may call `feed_input` here; it runs once for each batch that is scheduled."""
-
     def _defined_outputs(self) -> Sequence[DataNode]:
         if self._graph_outputs is None:
             with self:
@@ -163,36 +177,49 @@ class Pipeline:
         ]
         return self._graph_outputs
 
-    def _built(self) -> Engine:
+    def start_py_workers(self) -> None:
+        """Starts the processes of parallel external sources. Building does it too, but calling this
+        first lets them fork before anything has used a GPU."""
+        if not self._graph_nodes:
+            self._graph_nodes = _graph.nodes_behind([*self._defined_outputs(), *self._sinks])
+        parallel = [feeder for feeder in self._feeders() if feeder.batches_ahead]
+        if parallel and not self._py_pool:
+            # Importing multiprocessing takes time that most programs need not spend.
+            from ._workers.pool import Pool
+
+            count = whole_number("py_num_workers", self._py_num_workers)
+            self._py_pool = Pool(parallel, count, self._py_start_method, self._py_callback_pickler)
+
+    def _built_engine(self) -> Engine:
         if self._engine is None:
-            outputs = self._defined_outputs()
-            self._nodes = _graph.nodes_behind([*outputs, *self._sinks])
+            self.start_py_workers()
             threads, gpu_id = self._num_threads, self._device_id
             self._engine = Engine(
-                self._nodes,
-                outputs,
-                _whole_number("batch_size", self._max_batch_size),
-                0 if threads in (None, -1) else _whole_number("num_threads", threads),
+                self._graph_nodes,
+                self._defined_outputs(),
+                whole_number("batch_size", self._max_batch_size),
+                0 if threads in (None, -1) else whole_number("num_threads", threads),
                 _memory.current_gpu()
                 if gpu_id in (None, -1)
-                else _whole_number("device_id", gpu_id),
+                else whole_number("device_id", gpu_id),
                 -1 if self._seed is None else operator.index(self._seed) % 2**63,
                 self._memory_limit,
+                self,
             )
         return self._engine
 
     def build(self) -> None:
         """Plans the graph and starts the threads. Whatever needs that does it by itself."""
-        self._built()
+        self._built_engine()
 
     def explain(self) -> None:
         """Prints the plan: the device, the kernels, the segments and what is fused."""
-        print(self._built().explain(), end="")
+        print(self._built_engine().explain(), end="")
 
     def reader_meta(self, name: Optional[str] = None) -> Any:
         """The size and sharding of the reader `name`, or of every reader by name."""
-        engine = self._built()
-        found = {node.name: engine.reader_meta(node.name) for node in self._nodes}
+        engine = self._built_engine()
+        found = {node.name: engine.reader_meta(node.name) for node in self._graph_nodes}
         readers = {key: meta for key, meta in found.items() if meta}
         if name is not None and name not in readers:
             named = [key for key in readers if not key.startswith("__")]
@@ -205,120 +232,20 @@ class Pipeline:
             return self.reader_meta(name)["epoch_size_padded"]
         return {key: meta["epoch_size_padded"] for key, meta in self.reader_meta().items()}
 
-    # Running it
+    def _per_output(self, what: str) -> List[Any]:
+        return _settings.per_output(what, self._expectations[what], len(self._defined_outputs()))
 
-    def feed_input(
-        self,
-        data_node: Union[DataNode, str],
-        data: Any,
-        layout: Optional[str] = None,
-        cuda_stream: Any = None,
-        use_copy_kernel: bool = False,
-    ) -> None:
-        """Queues a copy of one batch at an external source, given by its node or its name."""
-        engine = self._built()
-        name = data_node if isinstance(data_node, str) else data_node.name
-        if any(node.feeder and node.name == name for node in self._nodes):
-            raise StokerError(f"the external source {name!r} has a 'source', so it cannot be fed")
-        engine.feed(name, data, layout, cuda_stream)
+    def output_dtype(self) -> List[Any]:
+        """For each output the type that was declared, or None."""
+        return self._per_output("dtype")
 
-    def _feed_from_sources(self) -> None:
-        feeders = dict.fromkeys(node.feeder for node in self._nodes if node.feeder)
-        place = (self.max_batch_size, self._source_iteration, self._source_epoch)
-        # All are asked before any is fed, so that the end of one leaves none ahead.
-        fetched = [(feeder, feeder.fetch(*place)) for feeder in feeders]
-        self.iter_setup()
-        used = {node.name for node in self._nodes}
-        for feeder, batches in fetched:
-            for name, batch in zip(feeder.names, batches):
-                if name in used:
-                    self._built().feed(name, batch, None, feeder.cuda_stream)
-        self._source_iteration += 1
+    def output_ndim(self) -> List[Any]:
+        """For each output the number of axes that was declared, or None."""
+        return self._per_output("ndim")
 
-    def _schedule(self, count: int) -> None:
-        engine = self._built()
-        for _ in range(0 if self._exhausted else count):
-            try:
-                self._feed_from_sources()
-            except StopIteration:
-                self._exhausted = True
-                return
-            engine.schedule()
-            self._scheduled += 1
-
-    def _prefetch(self) -> None:
-        self._filled_queue = True
-        self._schedule(self._depth if self._exec_pipelined else 1)
-
-    def schedule_run(self) -> None:
-        """Starts one more batch; the first call of an epoch fills the prefetch queue."""
-        if self._filled_queue:
-            self._schedule(1)
-        else:
-            self._prefetch()
-
-    def _check_outputs(self, batches: Sequence[Any]) -> None:
-        for what, expected in self._expectations.items():
-            wanted = expected if isinstance(expected, (list, tuple)) else [expected] * len(batches)
-            if len(wanted) != len(batches):
-                raise StokerError(f"output_{what} must have one entry for each output")
-            for index, batch in enumerate(batches):
-                found = batch.dtype if what == "dtype" else getattr(batch, what)()
-                if wanted[index] not in (None, "", found):
-                    raise StokerError(f"output {index} has the {what} {found}, not {wanted[index]}")
-
-    def outputs(self, cuda_stream: Any = None) -> Tuple[Any, ...]:
-        """Waits for the oldest scheduled batch, and returns a tensor list for each output.
-
-        They stay valid for as long as they are held. `cuda_stream` is a stream that will read them.
-        """
-        if not self._scheduled:
-            raise StopIteration
-        self._scheduled -= 1
-        try:
-            batches = self._built().next()
-        except KeyboardInterrupt:
-            self._scheduled += 1
-            raise
-        self._check_outputs(batches)
-        for batch in batches:
-            batch._memory.read_on(_memory.stream_handle(cuda_stream))
-        return batches
-
-    share_outputs = outputs
-
-    def release_outputs(self) -> None:
-        """Does nothing: a batch's memory is reused once nothing holds it."""
-
-    def _feeds_itself(self) -> bool:
-        """Whether running further ahead goes unnoticed by the program."""
-        self.build()
-        has_source = any(node.declaration.name == "external_source" for node in self._nodes)
-        return not has_source and type(self).iter_setup is Pipeline.iter_setup
-
-    def run(self, cuda_stream: Any = None, **pipeline_inputs: Any) -> Tuple[Any, ...]:
-        """Schedules a batch and returns the oldest. Keywords feed the external sources so named."""
-        for name, data in pipeline_inputs.items():
-            self.feed_input(name, data)
-        if pipeline_inputs:
-            self._schedule(1)
-            return self.outputs(cuda_stream)
-        if not self._filled_queue and self._depth > 1 and self._feeds_itself():
-            # The batch that is waited for comes on top of those that are prefetched.
-            self._prefetch()
-        self.schedule_run()
-        return self.outputs(cuda_stream)
-
-    def empty(self) -> bool:
-        """Whether no batch is scheduled."""
-        return not self._scheduled
-
-    def reset(self) -> None:
-        """Begins the external sources' next epoch, if they have ended the present one."""
-        if self._exhausted:
-            self._exhausted = self._filled_queue = False
-            self._source_epoch += 1
-            self._source_iteration = 0
+    @property
+    def num_outputs(self) -> int:
+        return len(self._defined_outputs())
 
 
 def pipeline_def(
@@ -350,3 +277,15 @@ def pipeline_def(
         return create
 
     return decorate(fn) if fn else decorate
+
+
+def _experimental_pipeline_def(fn: Any = None, *, debug: bool = False, **settings: Any) -> Any:
+    """The same as `pipeline_def`. There is no debug mode."""
+    if debug:
+        raise NotImplementedError("Stoker has no debug mode; look at data with fn.python_function")
+    return pipeline_def(fn, **settings)
+
+
+setattr(
+    *_namespaces.parent_and_leaf(__name__, "experimental.pipeline_def"), _experimental_pipeline_def
+)

@@ -10,7 +10,7 @@ from typing import Any, Dict, Iterator, List, Optional, Sequence, Tuple, Type, T
 
 import numpy as np
 
-from . import _memory, _native, types
+from . import _dlpack, _memory, _native, types
 from ._memory import Memory
 
 __all__ = ["TensorCPU", "TensorGPU", "TensorListCPU", "TensorListGPU"]
@@ -18,17 +18,25 @@ __all__ = ["TensorCPU", "TensorGPU", "TensorListCPU", "TensorListGPU"]
 _Shape = Tuple[int, ...]
 _Self = TypeVar("_Self", bound="_Dense")
 
-_DLPACK_CPU, _DLPACK_CUDA = 1, 2
-_DLPACK_KINDS = {"i": 0, "u": 1, "f": 2, "b": 6}
-
 
 def _volume(shape: Sequence[int]) -> int:
     return functools.reduce(operator.mul, shape, 1)
 
 
+def _copy_to_gpu(batch: Any, layout: Optional[str]) -> Any:
+    """GPU memory comes only from pipelines, which in turn need this module."""
+    from .external_source import external_source
+    from .pipeline import Pipeline
+
+    pipe = Pipeline(len(batch), num_threads=1, prefetch_queue_depth=1)
+    pipe.set_outputs(external_source([batch], device="gpu", layout=layout))
+    return pipe.run()[0]
+
+
 class _Dense:
     """What tensors and tensor lists have in common: one run of memory."""
 
+    stream = None  # there is none to wait for
     _on_gpu = False
     _memory: Memory
     _layout: str
@@ -39,8 +47,10 @@ class _Dense:
         self.__dict__.update(fields)
         return self
 
-    def _borrow(self, source: Any) -> _Shape:
+    def _borrow(self, source: Any, device_id: int = -1) -> _Shape:
         self._memory, shape = _memory.borrow(source)
+        if self._memory.gpu_id >= 0 and device_id >= 0:
+            self._memory = self._memory._replace(gpu_id=device_id)
         if (self._memory.gpu_id >= 0) != self._on_gpu:
             raise TypeError(f"{type(self).__name__} cannot show memory of the other device")
         return shape
@@ -63,6 +73,13 @@ class _Dense:
             raise ValueError(f"the layout {layout!r} does not fit {self.ndim()} axes")
         self._layout = layout or ""
 
+    def reinterpret(self, new_type: types.DALIDataType) -> None:
+        """Takes the same bytes for another type of the same size."""
+        memory = self._memory._replace(dtype=types.DALIDataType(new_type))
+        if memory.numpy_dtype.itemsize != self._memory.numpy_dtype.itemsize:
+            raise ValueError(f"{memory.dtype} does not have the size of {self.dtype}")
+        self._memory = memory
+
     def data_ptr(self) -> int:
         return self._memory.address
 
@@ -82,10 +99,6 @@ class _Dense:
 class _Tensor(_Dense):
     _shape: _Shape
     _source = ""
-
-    def __init__(self, object: Any, layout: Optional[str] = None) -> None:
-        self._shape = self._borrow(object)
-        self.set_layout(layout)
 
     def _size(self) -> int:
         return _volume(self._shape) * int(self._memory.numpy_dtype.itemsize)
@@ -109,6 +122,9 @@ class _Tensor(_Dense):
         """The name of the file that the sample came from."""
         return self._source
 
+    def get_property(self, key: str) -> Optional[str]:
+        return {"source_info": self._source, "layout": self._layout}.get(key)
+
     def squeeze(self, dim: Optional[int] = None) -> bool:
         """Drops all axes of extent 1, or just `dim`, in place. Returns whether any went."""
         axes = range(self.ndim())
@@ -121,7 +137,7 @@ class _Tensor(_Dense):
         return TensorCPU._make(**{**vars(self), "_memory": self._memory.on_host(self._size())})
 
     def __dlpack_device__(self) -> Tuple[int, int]:
-        return (_DLPACK_CUDA, self._memory.gpu_id) if self._on_gpu else (_DLPACK_CPU, 0)
+        return (_dlpack.CUDA, self._memory.gpu_id) if self._on_gpu else (_dlpack.CPU, 0)
 
     def __dlpack__(
         self,
@@ -140,7 +156,7 @@ class _Tensor(_Dense):
             _native.array(ctypes.c_int64, self._shape),
             len(self._shape),
             _native.array(ctypes.c_int32, self.__dlpack_device__()),
-            _native.array(ctypes.c_int32, (_DLPACK_KINDS[dtype.kind], 8 * dtype.itemsize)),
+            _native.array(ctypes.c_int32, (_dlpack.KINDS[dtype.kind], 8 * dtype.itemsize)),
             max_version is not None and max_version[0] >= 1,
         )
 
@@ -155,6 +171,13 @@ class _Tensor(_Dense):
 class TensorCPU(_Tensor):
     """One array in host memory."""
 
+    def __init__(self, object: Any, layout: Optional[str] = None, is_pinned: bool = False) -> None:
+        self._shape = self._borrow(object)
+        self.set_layout(layout)
+
+    def _as_gpu(self) -> Any:
+        return _copy_to_gpu([self], None)[0]
+
     @property
     def __array_interface__(self) -> Dict[str, Any]:
         return self._interface()
@@ -167,6 +190,10 @@ class TensorGPU(_Tensor):
     """One array in GPU memory."""
 
     _on_gpu = True
+
+    def __init__(self, object: Any, layout: Optional[str] = None, device_id: int = -1) -> None:
+        self._shape = self._borrow(object, device_id)
+        self.set_layout(layout)
 
     @property
     def __cuda_array_interface__(self) -> Dict[str, Any]:
@@ -182,10 +209,15 @@ class _TensorList(_Dense):
     _sources: Optional[List[str]] = None
     _starts: Optional[List[int]] = None
 
-    def __init__(self, object: Any, layout: Optional[str] = None) -> None:
-        shape = self._borrow(object)
+    def __init__(self, object: Any, layout: Optional[str] = None, device_id: int = -1) -> None:
+        shape = self._borrow(object, device_id)
         self._shapes = [shape[1:]] * shape[0]
         self.set_layout(layout)
+
+    @classmethod
+    def broadcast(cls, tensor: Any, num_samples: int) -> Any:
+        """A batch of `num_samples` copies."""
+        return cls([tensor] * num_samples)
 
     def _start(self, index: int) -> int:
         if self._starts is None:
@@ -253,11 +285,11 @@ class _TensorList(_Dense):
 class TensorListCPU(_TensorList):
     """A batch in host memory, made from an array with the samples first or from a list of them."""
 
-    def __init__(self, object: Any, layout: Optional[str] = None) -> None:
+    def __init__(self, object: Any, layout: Optional[str] = None, is_pinned: bool = False) -> None:
         if not isinstance(object, (list, tuple, TensorListCPU)):
             super().__init__(object, layout)
             return
-        samples = [np.asarray(sample) for sample in object]
+        samples = [np.asarray(_dlpack.as_array(sample)) for sample in object]
         if len({(sample.dtype, sample.ndim) for sample in samples}) != 1:
             raise ValueError("a batch needs samples, all of one type and number of axes")
         self._borrow(np.concatenate([sample.ravel() for sample in samples]))
@@ -278,14 +310,23 @@ class TensorListCPU(_TensorList):
     def as_cpu(self) -> "TensorListCPU":
         return self
 
+    def _as_gpu(self) -> Any:
+        return _copy_to_gpu(self, None)
+
     def __reduce__(self) -> Any:
         return TensorListCPU, (list(self),)
 
 
 class TensorListGPU(_TensorList):
-    """A batch in GPU memory."""
+    """A batch in GPU memory, made from an array with the samples first or from a list of them."""
 
     _on_gpu = True
+
+    def __init__(self, object: Any, layout: Optional[str] = None, device_id: int = -1) -> None:
+        if isinstance(object, (list, tuple, TensorListGPU)):
+            vars(self).update(vars(_copy_to_gpu(object, layout)))
+        else:
+            super().__init__(object, layout, device_id)
 
     def at(self, index: int) -> Any:
         return self[index]

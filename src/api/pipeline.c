@@ -120,14 +120,19 @@ stoker_status stoker_pipeline_start_epoch(stoker_pipeline *pipeline, int64_t epo
     return sk_conclude(valid, &inner, error);
 }
 
+static bool check_size(const stoker_input *input, stoker_error *error) {
+    return input->size == sizeof *input ||
+           sk_misuse(error, "the input's size field must be sizeof(stoker_input)");
+}
+
 static bool feed(stoker_pipeline *pipeline, const char *name, const stoker_input *input,
-                 stoker_error *error) {
+                 int *returned, stoker_error *error) {
     sk_node *node = sk_graph_find(pipeline->plan.graph, name);
     if (!node || !node->op->feed)
         return sk_misuse(error, "the pipeline has no external source named '%s'", name);
-    if (input->size != sizeof *input)
-        return sk_misuse(error, "the input's size field must be sizeof(stoker_input)");
-    if (!node->op->feed(node, input, error)) {
+    if (!check_size(input, error))
+        return false;
+    if (!node->op->feed(node, input, returned, error)) {
         sk_node_blame(node, error);
         return false;
     }
@@ -137,9 +142,33 @@ static bool feed(stoker_pipeline *pipeline, const char *name, const stoker_input
 
 stoker_status stoker_pipeline_feed(stoker_pipeline *pipeline, const char *name,
                                    const stoker_input *input, stoker_error *error) {
+    return stoker_pipeline_lend(pipeline, name, input, NULL, error);
+}
+
+stoker_status stoker_pipeline_lend(stoker_pipeline *pipeline, const char *name,
+                                   const stoker_input *input, int *returned, stoker_error *error) {
     stoker_error inner;
-    return sk_conclude(is_own(pipeline, &inner) && feed(pipeline, name, input, &inner), &inner,
-                       error);
+    return sk_conclude(is_own(pipeline, &inner) && feed(pipeline, name, input, returned, &inner),
+                       &inner, error);
+}
+
+stoker_status stoker_pipeline_next_call(stoker_pipeline *pipeline, int timeout_ms,
+                                        const stoker_call **call, stoker_error *error) {
+    stoker_error inner;
+    *call = is_own(pipeline, &inner) ? sk_executor_next_call(pipeline->executor, timeout_ms, &inner)
+                                     : NULL;
+    return sk_conclude(*call != NULL, &inner, error);
+}
+
+stoker_status stoker_pipeline_answer(stoker_pipeline *pipeline, const stoker_input *outputs,
+                                     size_t count, const char *failure, stoker_error *error) {
+    stoker_error inner;
+    bool valid = is_own(pipeline, &inner);
+    for (size_t i = 0; valid && !failure && i < count; i++)
+        valid = check_size(&outputs[i], &inner);
+    return sk_conclude(valid &&
+                           sk_executor_answer(pipeline->executor, outputs, count, failure, &inner),
+                       &inner, error);
 }
 
 const stoker_reader *stoker_pipeline_reader(const stoker_pipeline *pipeline, const char *name) {

@@ -17,6 +17,7 @@ struct sk_buffer {
     sk_pool *pool;
     void *data;
     size_t capacity;
+    int *returned; /* in place of all the above, if it is borrowed */
     atomic_int references;
     reader *readers;
     size_t reader_count, reader_capacity;
@@ -136,6 +137,15 @@ sk_buffer *sk_pool_take(sk_pool *pool, size_t bytes, sk_stream *stream, stoker_e
     return buffer;
 }
 
+sk_buffer *sk_buffer_borrow(int *returned, stoker_error *error) {
+    sk_buffer *buffer = sk_allocate(1, sizeof *buffer, error);
+    if (buffer) {
+        buffer->returned = returned;
+        buffer->references = 1;
+    }
+    return buffer;
+}
+
 void *sk_buffer_data(const sk_buffer *buffer) {
     return buffer->data;
 }
@@ -178,6 +188,11 @@ static bool push_idle(sk_pool *pool, sk_buffer *buffer) {
 void sk_buffer_release(sk_buffer *buffer) {
     if (!buffer || atomic_fetch_sub(&buffer->references, 1) != 1)
         return;
+    if (buffer->returned) {
+        __atomic_store_n(buffer->returned, 1, __ATOMIC_RELEASE);
+        free(buffer);
+        return;
+    }
     /* A forked child owns neither the pool's lock nor the GPU. */
     if (buffer->pool->process != getpid())
         return;

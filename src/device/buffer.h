@@ -22,6 +22,9 @@ void sk_pool_close(sk_pool *pool);
  * waits for those who read the buffer in its previous use. */
 sk_buffer *sk_pool_take(sk_pool *pool, size_t bytes, sk_stream *stream, stoker_error *error);
 
+/* Stands for memory of the program's, and has no data itself. The last release sets `*returned`. */
+sk_buffer *sk_buffer_borrow(int *returned, stoker_error *error);
+
 void *sk_buffer_data(const sk_buffer *buffer);
 size_t sk_buffer_capacity(const sk_buffer *buffer);
 sk_buffer *sk_buffer_retain(sk_buffer *buffer);

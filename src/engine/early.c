@@ -32,8 +32,9 @@ bool sk_plan_hasten(sk_plan *plan, stoker_error *error) {
         sk_node *node = graph->nodes[n];
         if (marks[n] == (POSSIBLE | WANTED))
             node->traits |= SK_EARLY;
-        bool reads = (node->traits & SK_READS_INPUTS) ||
-                     ((node->traits & SK_EARLY) && !(node->traits & SK_SHAPE_ONLY));
+        bool reads =
+            (node->traits & SK_READS_INPUTS) ||
+            ((node->traits & SK_EARLY) && !(node->traits & SK_SHAPE_ONLY) && !node->op->answer);
         for (size_t i = 0; reads && i < node->input_count; i++)
             marks[node->inputs[i].from.node] |= WANTED;
         for (size_t i = 0; i < node->setting_count; i++)

@@ -1,19 +1,13 @@
-#include "engine/executor.h"
-
+/* Which batches are under way, and the threads that work on them. */
 #include <errno.h>
 #include <limits.h>
 #include <stdlib.h>
 #include <string.h>
 
-#include "base/threads.h"
 #include "engine/batch.h"
-#include "engine/order.h"
-#include "engine/pace.h"
+#include "engine/executor_state.h"
 
 enum {
-    /* One being read, one being copied and one being computed. Orders beyond these wait, so a deep
-     * prefetch queue costs only its outputs. */
-    MOST_UNDER_WAY = 3,
     LONGEST_CLAIM = 8,
     /* Many threads that read cached files get in each other's way, in the kernel. While the GPU has
      * work, so that there is no hurry, only this many are woken for a batch. */
@@ -21,31 +15,6 @@ enum {
     /* An epoch that is started by hand begins at its number times 2^40 samples. */
     EPOCH_SHIFT = 40,
     RETURN_POLL_MS = 2,
-};
-
-typedef struct worker {
-    sk_executor *executor;
-    pthread_t thread;
-    sk_arena scratch;
-    bool scratch_in_use;
-} worker;
-
-struct sk_executor {
-    sk_plan *plan;
-    pthread_mutex_t lock;
-    pthread_cond_t has_samples, has_launches, has_results;
-    sk_order *orders; /* oldest first */
-    sk_run *idle_runs[MOST_UNDER_WAY];
-    int idle_count;
-    int on_gpu; /* launched, and not yet seen to be done */
-    uint64_t position, launches;
-    int64_t new_epoch;
-    bool stopping;
-    sk_pace pace;
-    bool waits_for_program; /* to let go of a batch, or to ask for the next */
-    unsigned returns_seen;
-    worker *workers; /* the last one watches the GPU, if there is one */
-    int worker_count;
 };
 
 /* Lock held. Makes the order's new phase known to those who act on it. */
@@ -56,6 +25,8 @@ static void enter_phase(sk_executor *executor, sk_order *self, sk_phase next) {
         self->launch_number = executor->launches++;
         executor->on_gpu++;
         pthread_cond_signal(&executor->has_launches);
+    } else if (next == SK_CALLING) {
+        pthread_cond_broadcast(&executor->has_calls);
     } else if (next == SK_STARVED) {
         self->company = 0;
         for (const sk_order *each = executor->orders; each; each = each->next)
@@ -64,6 +35,7 @@ static void enter_phase(sk_executor *executor, sk_order *self, sk_phase next) {
         if (self->run)
             executor->idle_runs[executor->idle_count++] = self->run;
         self->run = NULL;
+        pthread_cond_broadcast(&executor->has_calls);
         pthread_cond_broadcast(&executor->has_results);
     } else if (next == SK_FINISHED) {
         sk_pace_note_batch(&executor->pace, executor->plan);
@@ -229,7 +201,7 @@ static void start_waiting_orders(sk_executor *executor) {
 }
 
 /* Lock held, but released meanwhile. */
-static void move_on(sk_executor *executor, sk_order *self) {
+void sk_executor_move_on(sk_executor *executor, sk_order *self) {
     do {
         sk_phase ended = self->phase;
         self->phase = SK_BETWEEN;
@@ -282,7 +254,7 @@ static void take_samples(sk_executor *executor, sk_order *self, worker *lender) 
         sk_order_fail(self, sample, &error);
     self->finished += end - first;
     if (self->finished == self->end)
-        move_on(executor, self);
+        sk_executor_move_on(executor, self);
 }
 
 static void *work(void *argument) {
@@ -320,7 +292,7 @@ static void *watch_gpu(void *argument) {
             pthread_cond_wait(&executor->has_launches, &executor->lock);
             continue;
         }
-        move_on(executor, first);
+        sk_executor_move_on(executor, first);
         /* With the GPU idle, reading is what holds things up. */
         if (--executor->on_gpu == 0)
             pthread_cond_broadcast(&executor->has_samples);
@@ -360,6 +332,7 @@ sk_executor *sk_executor_create(sk_plan *plan, stoker_error *error) {
     sk_lock_init(&executor->lock);
     sk_condition_init(&executor->has_samples);
     sk_condition_init(&executor->has_launches);
+    sk_condition_init(&executor->has_calls);
     sk_condition_init(&executor->has_results);
     if (start(executor, error))
         return executor;
@@ -402,6 +375,7 @@ void sk_executor_destroy(sk_executor *executor) {
         sk_run_destroy(executor->idle_runs[i]);
     pthread_cond_destroy(&executor->has_samples);
     pthread_cond_destroy(&executor->has_launches);
+    pthread_cond_destroy(&executor->has_calls);
     pthread_cond_destroy(&executor->has_results);
     pthread_mutex_destroy(&executor->lock);
     free(executor->workers);
@@ -416,6 +390,7 @@ bool sk_executor_schedule(sk_executor *executor, int count, stoker_error *error)
     self->count = count;
     self->failed_sample = INT_MAX;
     pthread_mutex_lock(&executor->lock);
+    self->number = executor->scheduled++;
     self->new_epoch = executor->new_epoch;
     executor->new_epoch = -1;
     sk_order **link = &executor->orders;

@@ -18,3 +18,9 @@ void sk_executor_start_epoch(sk_executor *executor, int64_t epoch);
 
 /* Tells the executor that a source was fed. */
 void sk_executor_notice_input(sk_executor *executor);
+
+/* As stoker_pipeline_next_call and stoker_pipeline_answer. */
+const stoker_call *sk_executor_next_call(sk_executor *executor, int timeout_ms,
+                                         stoker_error *error);
+bool sk_executor_answer(sk_executor *executor, const stoker_input *outputs, size_t count,
+                        const char *failure, stoker_error *error);

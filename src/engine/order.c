@@ -40,11 +40,18 @@ sk_phase sk_order_start_piece(sk_order *order, int first) {
     return SK_DESCRIBING;
 }
 
-static sk_phase leave_segment(sk_order *order, const sk_plan *plan) {
+static sk_phase enter_segment(sk_order *order, const sk_plan *plan) {
+    const sk_step *caller = sk_plan_caller(plan, order->calls_made);
+    if (caller && caller->segment == order->segment)
+        return SK_CALLING;
     stoker_error error;
+    return sk_run_survey(order->run, order->segment, &error) ? SK_DESCRIBING
+                                                             : give_up(order, &error);
+}
+
+static sk_phase leave_segment(sk_order *order, const sk_plan *plan) {
     if (++order->segment < plan->segment_count)
-        return sk_run_survey(order->run, order->segment, &error) ? SK_DESCRIBING
-                                                                 : give_up(order, &error);
+        return enter_segment(order, plan);
     order->starved_size = 0;
     return order->end < order->count ? sk_order_start_piece(order, order->end) : SK_FINISHED;
 }
@@ -65,6 +72,8 @@ sk_phase sk_order_move_on(sk_order *order, const sk_plan *plan, sk_phase ended) 
         return collect(order);
     sk_run *run = order->run;
     order->threads_to_wake = order->end - order->first;
+    if (ended == SK_CALLED)
+        return enter_segment(order, plan);
     if (ended == SK_DESCRIBING) {
         /* The thread that has just described the last sample goes on working. */
         if (sk_run_has_light_work(run, order->segment))

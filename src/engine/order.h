@@ -9,8 +9,10 @@ typedef enum sk_phase {
     SK_DESCRIBING, /* its samples are there to be claimed */
     SK_WORKING,    /* likewise */
     SK_BETWEEN,    /* one thread is moving it on */
+    SK_CALLED,     /* the program is to answer */
     SK_LAUNCHED,
     SK_STARVED,  /* memory ran out */
+    SK_CALLING,  /* its call is there to be fetched, once it has its turn */
     SK_FINISHED, /* but until those before it are too, it may have to make room for them */
     SK_DONE,
 } sk_phase;
@@ -19,7 +21,7 @@ typedef struct sk_order {
     struct sk_order *next;
     sk_phase phase;
     int count;
-    int64_t new_epoch;
+    int64_t number, new_epoch;
     bool awaited;
     sk_run *run;
     int first, end;   /* the piece */
@@ -28,6 +30,7 @@ typedef struct sk_order {
     int company;      /* the batches that were begun and not delivered when it starved */
     bool lacks_buffers;
     int segment, claimed, finished;
+    int calls_made; /* which are not repeated if the batch starts over */
     int threads_to_wake;
     uint64_t launch_number;
     int failed_sample; /* INT_MAX while all is well; the lowest wins, whichever thread is first */

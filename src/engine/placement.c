@@ -72,7 +72,7 @@ static bool count_outputs(sk_node *node, stoker_error *error) {
     double count = !from                   ? 0
                    : from->flags & SK_LIST ? (double)sk_fixed_list(node, from).count
                                            : sk_fixed(node, from);
-    if (count < 0 || count > SK_MAX_OUTPUTS)
+    if (from && (count < 0 || count > SK_MAX_OUTPUTS))
         return sk_misuse(error, "argument '%s' asks for %g outputs, but there can be 0 to %d",
                          from->name, count, SK_MAX_OUTPUTS);
     node->output_count = node->op->outputs + (int)count + sk_has_extra_output(node);
@@ -107,6 +107,7 @@ bool sk_plan_place(sk_plan *plan, stoker_error *error) {
             sk_node_blame(node, error);
             return false;
         }
+        plan->calls_program |= node->op->answer != NULL;
         plan->needs_whole_batch |= node->traits & SK_WHOLE_BATCH;
     }
     return true;

@@ -97,6 +97,10 @@ static bool connect_node(sk_plan *plan, sk_node *node, stoker_error *error) {
         if (!connect(plan, &node->inputs[i], node->traits & SK_SHAPE_ONLY ? ANYWHERE : inputs,
                      error))
             return false;
+    /* The program gets a copy of its own, which it may change or keep. */
+    for (size_t i = 0; node->op->answer && i < node->input_count; i++)
+        if (!insert(plan, &sk_op_pack, node->on_gpu, &node->inputs[i].value, error))
+            return false;
     if (node->on_gpu && node->role == SK_DECODES)
         plan->values[node->inputs[0].value].bound_for_gpu = true;
     for (size_t i = 0; i < node->setting_count; i++)
@@ -261,6 +265,14 @@ bool sk_plan_make(sk_plan *plan, stoker_graph *graph, const stoker_options *opti
         fuse(plan);
     divide_into_segments(plan);
     return tell_demands(plan, error) && create_pools(plan, error);
+}
+
+const sk_step *sk_plan_caller(const sk_plan *plan, int made) {
+    for (int segment = 0; plan->calls_program && segment < plan->segment_count; segment++)
+        for (const sk_step *step = plan->steps; step < plan->steps + plan->step_count; step++)
+            if (step->segment == segment && step->nodes[0]->op->answer && made-- == 0)
+                return step;
+    return NULL;
 }
 
 void sk_plan_trim(sk_plan *plan) {

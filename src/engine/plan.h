@@ -56,13 +56,16 @@ typedef struct sk_plan {
     sk_step *steps; /* in an order in which they can run */
     size_t step_count, step_capacity;
     int segment_count;
-    bool needs_whole_batch;
+    bool needs_whole_batch, calls_program;
 } sk_plan;
 
 /* Fills a zeroed plan and takes over the graph. Destroy the plan even if this fails. */
 bool sk_plan_make(sk_plan *plan, stoker_graph *graph, const stoker_options *options,
                   stoker_error *error);
 void sk_plan_destroy(sk_plan *plan);
+
+/* The step that makes a batch's call to the program after `made` others, or NULL. */
+const sk_step *sk_plan_caller(const sk_plan *plan, int made);
 
 /* Frees the memory that is kept for later batches. */
 void sk_plan_trim(sk_plan *plan);

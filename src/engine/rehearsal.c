@@ -43,7 +43,7 @@ static size_t measure(sk_plan *plan, sk_run *run, sk_arena *scratch) {
 
 bool sk_rehearse(sk_plan *plan, stoker_error *error) {
     size_t limit = plan->options.memory_limit;
-    if (!limit || is_fed(plan->graph))
+    if (!limit || is_fed(plan->graph) || plan->calls_program)
         return true;
     sk_run *run = sk_run_create(plan, error);
     if (!run)

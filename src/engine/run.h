@@ -35,6 +35,12 @@ void sk_run_trim(sk_run *run, int kept);
 size_t sk_run_output_bytes(const sk_run *run);
 size_t sk_run_ledger_bytes(const sk_run *run);
 
+/* For a node that the program answers. The call is for no samples if none took the node's branch.
+ */
+stoker_call *sk_run_open_call(sk_run *run, sk_node *node, stoker_error *error);
+bool sk_run_answer(sk_run *run, sk_node *node, const stoker_input *outputs, size_t count,
+                   stoker_error *error);
+
 bool sk_run_survey(sk_run *run, int segment, stoker_error *error);
 bool sk_run_describe(sk_run *run, int segment, int sample, sk_arena *scratch, stoker_error *error);
 bool sk_run_allocate(sk_run *run, int segment, stoker_error *error);

@@ -24,6 +24,7 @@ struct sk_run {
     sk_node_slot *slots; /* by node */
     sk_tensor **values;  /* by value, then by sample */
     sk_buffer **buffers; /* by value */
+    stoker_call call;    /* the one that the program was last given */
 };
 
 // NOLINTBEGIN(bugprone-macro-parentheses): `step` is being declared

@@ -119,9 +119,13 @@ typedef struct sk_operator {
     bool (*launch)(sk_call *call);
 
     /* For nodes that are fed. `offer` gives the size of the next batch, 0 if there is none, or
-     * SK_AWAITING_INPUT to hold the batch back. */
-    bool (*feed)(sk_node *node, const stoker_input *input, stoker_error *error);
+     * SK_AWAITING_INPUT to hold the batch back. `returned` is NULL unless the input is lent. */
+    bool (*feed)(sk_node *node, const stoker_input *input, int *returned, stoker_error *error);
     int (*offer)(sk_node *node);
+
+    /* For a node whose inputs go to the program, which makes its outputs from the `present`
+     * samples. Called once for a batch, in place of `survey`, with `memory` that lasts as long. */
+    bool (*answer)(sk_call *call, const stoker_input *outputs, size_t output_count, size_t present);
 } sk_operator;
 
 #define SK_AWAITING_INPUT (-1)

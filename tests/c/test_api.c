@@ -202,12 +202,53 @@ static void mistakes_in_a_graph_are_named(void **state) {
     assert_null(pipeline);
 }
 
+static void the_program_lends_inputs_and_answers_calls(void **state) {
+    (void)state;
+    stoker_graph *graph = stoker_graph_create();
+    int node = add(graph, "external_source", STOKER_CPU, -1);
+    stoker_pipeline *pipeline =
+        finish(graph, add(graph, "python_function", STOKER_CPU, node), STOKER_CPU);
+    const stoker_call *call;
+    assert_int_equal(stoker_pipeline_next_call(pipeline, 0, &call, NULL), STOKER_TIMEOUT);
+    assert_int_equal(stoker_pipeline_answer(pipeline, NULL, 0, NULL, NULL), STOKER_ERROR_USAGE);
+
+    int32_t numbers[] = {10, 11, 12, 13};
+    int returned[4] = {0};
+    const void *sample;
+    stoker_input input = {sizeof input, 1, &sample, .dtype = STOKER_INT32};
+    for (int i = 0; i < 4; i++) {
+        sample = &numbers[i];
+        assert_ok(stoker_pipeline_lend(pipeline, "in", &input, &returned[i], &error));
+        assert_ok(stoker_pipeline_schedule(pipeline, 0, &error));
+    }
+    /* The first call succeeds, the second fails, and the third is abandoned. */
+    for (int i = 0; i < 3; i++) {
+        assert_ok(stoker_pipeline_next_call(pipeline, -1, &call, &error));
+        assert_int_equal(call->run, i);
+        int32_t doubled = 2 * *(const int32_t *)call->inputs[0]->data;
+        stoker_batch_release(call->inputs[0]);
+        sample = &doubled;
+        if (i < 2)
+            assert_ok(stoker_pipeline_answer(pipeline, &input, 1, i ? "odd" : NULL, &error));
+    }
+    const stoker_batch *batch;
+    assert_ok(stoker_pipeline_next(pipeline, -1, &batch, &error));
+    assert_int_equal(*(const int32_t *)batch->data, 20);
+    stoker_batch_release(batch);
+    assert_int_equal(stoker_pipeline_next(pipeline, -1, &batch, &error), STOKER_ERROR_DATA);
+    assert_string_equal(error.message, "python_function: odd");
+    assert_true(returned[0] && returned[1] && !returned[2]);
+    stoker_pipeline_destroy(pipeline);
+    assert_true(returned[2] && returned[3]);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(devices_and_fusing_do_not_change_the_result),
         cmocka_unit_test(a_failed_run_is_followed_by_a_good_one),
         cmocka_unit_test(destroying_abandons_runs_at_any_stage),
         cmocka_unit_test(a_released_batch_waits_for_its_readers),
+        cmocka_unit_test(the_program_lends_inputs_and_answers_calls),
         cmocka_unit_test(mistakes_in_a_graph_are_named),
     };
     return cmocka_run_group_tests(tests, make_files, free_files);

@@ -69,6 +69,12 @@ def test_pytorch_gets_the_same_bytes(name, expected, dataset, photo_root, tmp_pa
     assert installation.run("-c", IMAGE_LOADER, photo_root).strip() == str([(9, 3, 32, 32)] * 2)
 
 
+@pytest.mark.parametrize("name", ["oldest", "newest-torch"])
+def test_python_runs_in_the_graph(name, tmp_path):
+    script = ROOT / "tests" / "platforms" / "python_in_graph.py"
+    assert Installation(name, tmp_path).run(script).split() == ["fork", "290", "spawn", "290"]
+
+
 def test_the_oldest_python_is_jetpack_4s(photo_root, tmp_path):
     installation = Installation("oldest", tmp_path)
     assert installation.run("--version").startswith("Python 3.6.")

@@ -1,3 +1,5 @@
+import weakref
+
 import numpy as np
 import pytest
 
@@ -119,3 +121,60 @@ def test_sources_must_agree_on_the_batch_size_and_stay_in_step_after_they_did_no
     with pytest.raises(stoker.StokerError, match="fed 1 samples, but another source 2"):
         pipe.run(a=np.int8([1, 2]), b=np.int8([3]))
     assert list(map(numbers, pipe.run(a=np.int8([4]), b=np.int8([5])))) == [[4], [5]]
+
+
+def test_sources_that_end_together_begin_the_next_epoch_together():
+    pipe = make_pipeline(lambda: [fn.external_source(two_batches, cycle="raise") for _ in "ab"], 2)
+    assert [epoch(pipe) for _ in range(3)] == [[[1, 2], [3]]] * 3
+
+
+def test_no_copy_reads_the_data_in_place_and_holds_it_until_delivery():
+    pipe = make_pipeline(
+        lambda: fn.external_source(name="x", no_copy=True), 2, exec_pipelined=False
+    )
+    data = np.int32([1, 2])
+    pipe.feed_input("x", data)
+    data[0] = 7
+    reference = weakref.ref(data)
+    del data
+    assert reference() is not None
+    assert numbers(pipe.run()[0]) == [7, 2] and reference() is None
+
+
+def test_a_lent_batch_can_be_repeated(device):
+    pipe = make_pipeline(
+        lambda: fn.external_source(name="x", no_copy=True, repeat_last=True, device=device), 2
+    )
+    pipe.feed_input("x", np.full((2, 100000), 5))
+    assert [arrays(pipe.run()[0])[1].sum() for _ in range(5)] == [500000] * 5
+
+
+def test_gpu_data_and_capsules_reach_either_device(device):
+    images = [photo(5, 6), photo(7, 4)]
+    on_gpu = stoker.tensors.TensorListCPU(images, "HWC")._as_gpu()
+    pipe = make_pipeline(lambda: fn.external_source(name="x", device=device), 2)
+    assert pipe.run(x=on_gpu)[0].layout() == "HWC"
+    for data in (on_gpu, list(on_gpu), [x.__dlpack__() for x in (*on_gpu,)]):
+        assert_same(arrays(pipe.run(x=data)[0]), images)
+    assert numbers(pipe.run(x=np.int8([[1], [2]]).__dlpack__())[0]) == [[1], [2]]
+
+
+def test_scheduling_by_hand():
+    asked = []
+
+    def source(iteration):
+        asked.append(iteration)
+        if iteration == 4:
+            raise StopIteration
+        return np.int32([iteration])
+
+    pipe = make_pipeline(lambda: fn.external_source(source), 1, prefetch_queue_depth=3)
+    assert pipe.empty() and not pipe._built
+    for number in range(4):
+        pipe.schedule_run()
+        assert asked == list(range(min(number + 3, 5)))
+        assert numbers(pipe.share_outputs()[0]) == [number]
+        pipe.release_outputs()
+    with pytest.raises(StopIteration):
+        pipe.share_outputs()
+    assert pipe.empty() and pipe._built and pipe._last_iter

@@ -74,3 +74,14 @@ def test_squeeze():
     tensor = TensorCPU(np.zeros((1, 3, 1)), "ABC")
     assert (tensor.squeeze(-1), tensor.shape(), tensor.layout()) == (True, [1, 3], "AB")
     assert (tensor.squeeze(), tensor.squeeze(), tensor.layout()) == (True, False, "B")
+
+
+def test_batches_are_made_from_samples_on_either_device():
+    sample = stoker.tensors.TensorCPU(np.float32([[1, 2]]), "AB")
+    on_gpu = stoker.tensors.TensorListGPU.broadcast(sample._as_gpu(), 3)
+    assert on_gpu.as_cpu().as_array().tolist() == [[[1, 2]]] * 3
+    assert on_gpu[2].get_property("layout") == "AB"
+    on_gpu.reinterpret(stoker.types.UINT32)
+    assert on_gpu.as_cpu().at(0).tolist() == [[0x3F800000, 0x40000000]]
+    with pytest.raises(ValueError, match="does not have the size"):
+        on_gpu.reinterpret(stoker.types.UINT8)

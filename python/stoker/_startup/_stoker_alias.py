@@ -13,6 +13,7 @@ ALIAS = "nvidia.dali"
 
 # Scripts branch on DALI's version, so the alias reports the one that Stoker follows.
 DALI_VERSION = "1.53.0"
+DALI_CUDA_VERSION = 13088
 
 
 def _real_name(alias: str) -> str:
@@ -43,6 +44,7 @@ class _Alias(importlib.abc.Loader):
             return
         vars(module).update({name: getattr(real, name) for name in real.__all__})
         vars(module).update(__version__=DALI_VERSION, __file__=real.__file__, __all__=real.__all__)
+        vars(module).update(__cuda_version__=DALI_CUDA_VERSION, __git_sha__="")
 
 
 class _EmptyNvidia:
@@ -57,5 +59,12 @@ def install() -> None:
     loaded = sys.modules.get(ALIAS)
     if loaded and not loaded.Pipeline.__module__.startswith("stoker."):
         raise ImportError("NVIDIA DALI is already imported; import stoker.as_dali before it")
-    sys.meta_path.insert(0, _Alias())
-    sys.meta_path.append(_EmptyNvidia())
+    if not any(isinstance(finder, _Alias) for finder in sys.meta_path):
+        sys.meta_path.insert(0, _Alias())
+        sys.meta_path.append(_EmptyNvidia())
+
+
+def find_spec(name: str) -> Optional[ModuleSpec]:
+    """For the permanent hook, whose name for this function must stay."""
+    install()
+    return _Alias().find_spec(name)

@@ -1,14 +1,21 @@
 """Batches as PyTorch tensors, without a copy."""
 
 from ..base_iterator import LastBatchPolicy
+from . import fn, torch_utils
 from ._image_loader import ImageLoader
-from ._iterators import DALIClassificationIterator, DALIGenericIterator
-from ._tensors import feed_ndarray
+from ._iterators import DALIClassificationIterator, DALIGenericIterator, DALIRaggedIterator
+from .fn import TorchPythonFunction
+from .torch_utils import feed_ndarray, to_torch_type
 
 __all__ = [
     "DALIClassificationIterator",
     "DALIGenericIterator",
+    "DALIRaggedIterator",
     "ImageLoader",
     "LastBatchPolicy",
+    "TorchPythonFunction",
     "feed_ndarray",
+    "fn",
+    "to_torch_type",
+    "torch_utils",
 ]

@@ -9,7 +9,7 @@ import torch.distributed
 from ... import fn, types
 from ..._native import StokerError, usable_cores
 from ...pipeline import Pipeline
-from ._tensors import to_torch
+from .torch_utils import to_torch
 
 _PREFETCH_DEPTH = 2
 # Those of torchvision's ImageFolder, so that both see the same files.
@@ -113,7 +113,7 @@ class ImageLoader:
             shuffle_after_epoch_seed=seed if train else None,
         )
         pipe.set_outputs(*self._transform(files, labels, train, size, mean, std))
-        self._engine = pipe._built()
+        self._engine = pipe._built_engine()
 
         self._epoch = 0  # that the next loop will give
         self._scheduled: Deque[Tuple[int, int]] = collections.deque()  # (epoch, step)

@@ -4,7 +4,7 @@ from typing import Any, Dict, List, Optional, Sequence, Union
 from ..._native import StokerError
 from ...pipeline import Pipeline
 from ..base_iterator import LastBatchPolicy, _DaliBaseIterator
-from ._tensors import declare_current_stream, to_torch
+from .torch_utils import declare_current_stream, to_sparse, to_torch
 
 
 class DALIGenericIterator(_DaliBaseIterator):
@@ -34,6 +34,7 @@ class DALIGenericIterator(_DaliBaseIterator):
         if len(set(output_map)) != len(output_map):
             raise ValueError(f"the names in output_map must differ: {output_map}")
         self.output_map = output_map
+        self._output_categories = set(output_map)
         _DaliBaseIterator.__init__(
             self,
             pipelines,
@@ -62,11 +63,14 @@ class DALIGenericIterator(_DaliBaseIterator):
             raise ValueError(
                 f"the pipeline has {len(outputs)} outputs, but output_map is {self.output_map}"
             )
-        whole = limit is None or limit >= self.batch_size
+        limit = None if limit is None or limit >= self.batch_size else limit
         return {
-            name: to_torch(batch) if whole else to_torch(batch)[:limit]
-            for name, batch in zip(self.output_map, outputs)
+            name: self._convert_output(index, outputs[index], limit)
+            for index, name in enumerate(self.output_map)
         }
+
+    def _convert_output(self, index: int, batch: Any, limit: Optional[int]) -> Any:
+        return to_torch(batch) if limit is None else to_torch(batch)[:limit]
 
     def _name_all(self, outputs: Sequence[Any]) -> List[Dict[str, Any]]:
         return [self._name_outputs(*each) for each in zip(outputs, self._sample_limits())]
@@ -90,3 +94,37 @@ class DALIClassificationIterator(DALIGenericIterator):
         self, pipelines: Union[Pipeline, Sequence[Pipeline]], *args: Any, **kwargs: Any
     ) -> None:
         super().__init__(pipelines, ["data", "label"], *args, **kwargs)
+
+
+class DALIRaggedIterator(DALIGenericIterator):
+    """A DALIGenericIterator for outputs whose samples differ in shape.
+
+    output_types: for each output DENSE_TAG (one tensor, the default), SPARSE_LIST_TAG (a list of
+        tensors) or SPARSE_COO_TAG (a sparse tensor, with a row for each sample).
+    """
+
+    DENSE_TAG = "dense"
+    SPARSE_LIST_TAG = "sparse_list"
+    SPARSE_COO_TAG = "sparse_coo"
+
+    def __init__(
+        self,
+        pipelines: Union[Pipeline, Sequence[Pipeline]],
+        output_map: Sequence[str],
+        size: int = -1,
+        reader_name: Optional[str] = None,
+        output_types: Optional[Sequence[str]] = None,
+        *args: Any,
+        **kwargs: Any,
+    ) -> None:
+        tags = [self.DENSE_TAG, self.SPARSE_LIST_TAG, self.SPARSE_COO_TAG]
+        self._outputs_types = output_types or [self.DENSE_TAG] * len(output_map)
+        if len(self._outputs_types) != len(output_map) or set(self._outputs_types) - set(tags):
+            raise ValueError(f"output_types must have one of {tags} for each output")
+        super().__init__(pipelines, output_map, size, reader_name, *args, **kwargs)
+
+    def _convert_output(self, index: int, batch: Any, limit: Optional[int]) -> Any:
+        if self._outputs_types[index] == self.DENSE_TAG:
+            return super()._convert_output(index, batch, limit)
+        samples = [to_torch(sample) for sample in batch][:limit]
+        return samples if self._outputs_types[index] == self.SPARSE_LIST_TAG else to_sparse(samples)

@@ -2,7 +2,7 @@
 #include <string.h>
 
 #include "base/threads.h"
-#include "graph/call.h"
+#include "ops/program/input.h"
 
 static const sk_argument dtype = {"dtype", SK_DTYPE, 0, "The type that the data must have."};
 static const sk_argument ndim = {"ndim", SK_INT, 0, "The number of axes that samples must have."};
@@ -67,9 +67,8 @@ static bool check_input(const sk_node *node, const stoker_input *input, const ch
     if (input->count < 1 || input->count > (size_t)self->batch_size)
         return sk_misuse(error, "was fed %zu samples, but a batch has from 1 to %d", input->count,
                          self->batch_size);
-    if ((unsigned)input->dtype > STOKER_BOOL || (unsigned)input->ndim > SK_MAX_DIMS)
-        return sk_misuse(error, "takes numeric samples of at most %d axes", SK_MAX_DIMS);
-    if (sk_given(node, &dtype) && input->dtype != (stoker_dtype)sk_fixed(node, &dtype))
+    if (sk_given(node, &dtype) && (unsigned)input->dtype <= STOKER_BOOL &&
+        input->dtype != (stoker_dtype)sk_fixed(node, &dtype))
         return sk_misuse(error, "was fed %s, but its 'dtype' is %s", sk_dtype_name(input->dtype),
                          sk_dtype_name((stoker_dtype)sk_fixed(node, &dtype)));
     if (sk_given(node, &ndim) && input->ndim != (int)sk_fixed(node, &ndim))
@@ -77,44 +76,28 @@ static bool check_input(const sk_node *node, const stoker_input *input, const ch
                          (int)sk_fixed(node, &ndim));
     if (declared && *declared && strcmp(declared, names) != 0)
         return sk_misuse(error, "was fed the layout '%s', but its own is '%s'", names, declared);
-    if (*names && strlen(names) != (size_t)input->ndim)
-        return sk_misuse(error, "the layout '%s' does not fit samples of %d axes", names,
-                         input->ndim);
-    if (input->on_gpu && !self->gpu)
-        return sk_misuse(error, "runs on the CPU, but was fed GPU memory");
     return true;
 }
 
-static bool copy_input(source *self, const stoker_input *input, const char *names, fed_batch *batch,
-                       stoker_error *error) {
-    size_t bytes = 0;
-    for (int i = 0; i < batch->count; i++) {
-        sk_tensor *sample = &batch->samples[i];
-        *sample = (sk_tensor){.ndim = input->ndim, .dtype = input->dtype};
-        for (int axis = 0; axis < input->ndim; axis++)
-            sample->shape[axis] = input->shapes[i * input->ndim + axis];
-        sk_layout_copy(sample->layout, names);
-        if (!sk_check_shape(sample->shape, sample->ndim, error))
-            return false;
-        bytes += sk_tensor_bytes(sample);
+static bool take_input(source *self, const stoker_input *input, const char *names, int *returned,
+                       fed_batch *batch, stoker_error *error) {
+    size_t bytes;
+    if (!sk_input_describe(input, names, self->gpu, batch->samples, &bytes, error))
+        return false;
+    if (returned && !self->gpu) {
+        batch->buffer = sk_buffer_borrow(returned, error);
+        return batch->buffer != NULL;
     }
     batch->buffer = sk_pool_take(self->pool, bytes, input->stream, error);
-    if (!batch->buffer)
+    if (!batch->buffer ||
+        !sk_input_copy(input, self->gpu, batch->samples, sk_buffer_data(batch->buffer), error))
         return false;
-    char *next = sk_buffer_data(batch->buffer);
-    for (int i = 0; i < batch->count; next += bytes, i++) {
-        batch->samples[i].data = next;
-        bytes = sk_tensor_bytes(&batch->samples[i]);
-        if (self->gpu &&
-            !sk_gpu_copy(self->gpu, next, input->samples[i], bytes, input->stream, error))
-            return false;
-        if (!self->gpu && bytes)
-            memcpy(next, input->samples[i], bytes);
-    }
-    return !self->gpu || sk_stream_finish(self->gpu, input->stream, error);
+    if (returned)
+        *returned = 1;
+    return true;
 }
 
-static bool feed(sk_node *node, const stoker_input *input, stoker_error *error) {
+static bool feed(sk_node *node, const stoker_input *input, int *returned, stoker_error *error) {
     source *self = node->state;
     const char *names = input->layout && *input->layout ? input->layout : sk_string(node, &layout);
     names = names ? names : "";
@@ -124,7 +107,7 @@ static bool feed(sk_node *node, const stoker_input *input, stoker_error *error) 
     if (!batch)
         return false;
     batch->count = (int)input->count;
-    if (!copy_input(self, input, names, batch, error)) {
+    if (!take_input(self, input, names, returned, batch, error)) {
         free_batch(batch);
         return false;
     }
@@ -185,7 +168,7 @@ const sk_operator sk_op_external_source = {
     .devices = SK_ON_BOTH,
     .outputs = 1,
     .arguments = SK_ARGUMENTS(&dtype, &ndim, &layout, &blocking, &repeat_last),
-    .hints = "no_copy",
+    .hints = "no_copy", /* the front end chooses stoker_pipeline_lend */
     .traits = SK_EARLY,
     .state_size = sizeof(source),
     .sample_size = sizeof(sk_tensor),

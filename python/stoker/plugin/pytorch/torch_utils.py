@@ -1,10 +1,20 @@
-from typing import Any
+"""Tensors and batches as PyTorch's."""
+
+from typing import Any, List
 
 import numpy as np
 import torch
 import torch.utils.dlpack
 
-from ... import _memory, tensors
+from ... import _memory, tensors, types
+
+# Older versions of PyTorch lack the wider unsigned types.
+to_torch_type = {
+    types.to_dali_type(name): getattr(torch, name)
+    for name in [f"{kind}{bits}" for kind in ("int", "uint", "float") for bits in (8, 16, 32, 64)]
+    + ["bool"]
+    if hasattr(torch, name)
+}
 
 
 def declare_current_stream(data: Any) -> None:
@@ -20,6 +30,19 @@ def to_torch(data: Any) -> Any:
         return torch.from_numpy(np.asarray(tensor))
     declare_current_stream(tensor)
     return torch.utils.dlpack.from_dlpack(tensor.__dlpack__())
+
+
+def to_sparse(rows: List[Any]) -> Any:
+    """A sparse tensor whose rows begin with these, and are as long as the longest."""
+    if not rows:
+        return torch.empty(0, 0).to_sparse()
+    if len({row.shape[1:] for row in rows}) != 1 or rows[0].dim() == 0:
+        raise ValueError("samples for a sparse tensor need a first axis, and may differ only in it")
+    lengths = [len(row) for row in rows]
+    places = [np.repeat(np.arange(len(rows)), lengths), np.concatenate([*map(np.arange, lengths)])]
+    values = torch.cat(rows)
+    indices = torch.from_numpy(np.stack(places)).to(values.device)
+    return torch.sparse_coo_tensor(indices, values, (len(rows), max(lengths), *values.shape[1:]))
 
 
 def feed_ndarray(dali_tensor: Any, arr: Any, cuda_stream: Any = None) -> Any:

@@ -1,0 +1,98 @@
+"""The thread that runs a pipeline's Python functions.
+
+It fetches its calls from the engine, whose own threads therefore never need the interpreter. Nobody
+waits for it when a pipeline is dropped: it notices, and destroys the engine's pipeline itself.
+"""
+
+import atexit
+import ctypes
+import threading
+import traceback
+import weakref
+from typing import Any, Dict, List, Optional, Tuple
+
+from . import _graph, _memory, _native, tensors
+from ._samples import Samples
+
+_POLL_MS = 50
+# A thread that the interpreter's exit catches inside a C++ library may abort the process.
+_EXIT_PATIENCE_S = 5
+
+_exiting = threading.Event()
+_threads: "weakref.WeakSet[threading.Thread]" = weakref.WeakSet()
+
+
+class Caller:
+    def __init__(self, handle: _native.Handle, functions: Dict[str, Any], pipeline: Any) -> None:
+        self._handle = handle
+        self._functions = functions
+        self._pipeline = weakref.ref(pipeline)
+        self.failures: Dict[int, BaseException] = {}  # by run
+        # An answer for which memory was short, with its run and node.
+        self._refused: Optional[Tuple[Tuple[int, str], List[Samples]]] = None
+        # A function often refers to its pipeline, so the thread must not hold on to either.
+        self._thread = threading.Thread(
+            target=_serve, args=(handle, weakref.ref(self)), name="stoker-python", daemon=True
+        )
+        _threads.add(self._thread)
+        self._thread.start()
+
+    def check_waiting_can_end(self) -> None:
+        if threading.current_thread() is self._thread:
+            raise RuntimeError("a Python function cannot wait for its own pipeline")
+        if not self._thread.is_alive():
+            raise RuntimeError("Python functions cannot run while the interpreter exits")
+
+    def _compute(self, call: _native.Call, key: Tuple[int, str]) -> List[Samples]:
+        # The pointers are copied, since the list that they are in ends with the call.
+        inputs = [
+            tensors._adopt(ctypes.pointer(call.inputs[index].contents))
+            for index in range(call.input_count)
+        ]
+        refused, self._refused = self._refused, None
+        if refused and refused[0] == key:
+            return refused[1]
+        _graph.open_pipelines.stack.append(self._pipeline())
+        try:
+            outputs: List[Samples] = self._functions[key[1]](inputs, call.count, call.gpu_id)
+            return outputs
+        finally:
+            _graph.open_pipelines.stack.clear()
+
+    def answer(self, call: _native.Call) -> None:
+        key = (call.run, call.name.decode())
+        try:
+            outputs = self._compute(call, key)
+            stream = _memory.stream_handle(self._functions[key[1]].arrays.stream)
+            answers = _native.array(_native.Input, [output.as_input(stream) for output in outputs])
+        except BaseException as error:
+            self.failures[call.run] = error
+            summary = "".join(traceback.format_exception_only(type(error), error)).strip()
+            _native.pipeline_answer(self._handle, None, 0, summary.encode("utf-8", "replace"))
+            return
+        try:
+            _native.pipeline_answer(self._handle, answers, len(outputs), None)
+        except _native.StokerError:
+            # Either the run has failed with this error, or the call will be repeated.
+            self._refused = (key, outputs)
+
+
+def _serve(handle: _native.Handle, reference: "weakref.ref[Caller]") -> None:
+    call = ctypes.POINTER(_native.Call)()
+    while reference() and not _exiting.is_set():
+        if not _native.pipeline_next_call(handle, _POLL_MS, call):
+            continue
+        caller = reference()
+        if caller:
+            caller.answer(call.contents)
+        else:
+            for index in range(call.contents.input_count):
+                _native.batch_release(call.contents.inputs[index])
+        del caller
+
+
+@atexit.register
+def _finish_calls() -> None:
+    _exiting.set()
+    for thread in list(_threads):
+        thread.join(_EXIT_PATIENCE_S)

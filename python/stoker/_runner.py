@@ -1,0 +1,176 @@
+"""The half of a pipeline that feeds it, schedules its batches and hands them out."""
+
+from typing import Any, Dict, List, Optional, Tuple, Union
+
+from . import _graph, _memory, _settings
+from ._engine import Engine
+from ._feeder import Feeder, Place
+from ._native import StokerError
+from .data_node import DataNode
+
+
+class Runner:
+    """Scripts reach into pipelines, so the private names are DALI's where it has them."""
+
+    _max_batch_size: Any
+    _expectations: Dict[str, Any]
+
+    def __init__(self, depth: Union[int, Dict[str, int]], exec_pipelined: bool) -> None:
+        deepest = max(depth.values()) if isinstance(depth, dict) else depth
+        self._queue_size = _settings.whole_number("prefetch_queue_depth", deepest)
+        if self._queue_size < 1:
+            raise ValueError("the pipeline's prefetch_queue_depth must be at least 1")
+        self._prefetch_queue_depth = depth
+        self._exec_pipelined = exec_pipelined
+        self._graph_nodes: List[_graph.Node] = []
+        self._py_pool: Any = None
+        self._batches_to_consume = 0
+        self._first_iter = True  # the queue is still to be filled
+        self._last_iter = False  # a source has ended the epoch
+        self._epoch_idx = 0
+        self._source_iteration = 0
+
+    def _built_engine(self) -> Engine:
+        raise NotImplementedError
+
+    def iter_setup(self) -> None:
+        """A subclass may call `feed_input` here; it runs once for each batch that is scheduled."""
+
+    def feed_input(
+        self,
+        data_node: Union[DataNode, str],
+        data: Any,
+        layout: Optional[str] = None,
+        cuda_stream: Any = None,
+        use_copy_kernel: bool = False,
+    ) -> None:
+        """Queues one batch at an external source, given by its node or its name."""
+        engine = self._built_engine()
+        name = data_node if isinstance(data_node, str) else data_node.name
+        if any(name in feeder.names for feeder in self._feeders()):
+            raise StokerError(f"the external source {name!r} has a 'source', so it cannot be fed")
+        engine.feed(name, data, layout, cuda_stream)
+
+    def input_feed_count(self, input_name: str) -> int:
+        """How many batches fill the prefetch queue."""
+        return self._queue_size if self._exec_pipelined else 1
+
+    def external_source_shm_statistics(self) -> Dict[str, List[int]]:
+        """The bytes of each block of shared memory that parallel external sources use."""
+        blocks = self._py_pool.blocks() if self._py_pool else []
+        return {
+            "capacities": [size for size, _ in blocks],
+            "per_sample_capacities": [size // samples for size, samples in blocks],
+        }
+
+    def _feeders(self) -> List[Feeder]:
+        return list(dict.fromkeys(node.feeder for node in self._graph_nodes if node.feeder))
+
+    def _feed_from_sources(self) -> None:
+        place = Place(self._max_batch_size, self._source_iteration, self._epoch_idx)
+        if self._py_pool:
+            self._py_pool.prefetch(place)
+        # All are asked, even if one has ended, and before any is fed. That keeps them in step.
+        fetched, ended = [], False
+        for feeder in self._feeders():
+            try:
+                parallel = feeder.batches_ahead
+                batches = self._py_pool.fetch(feeder, place) if parallel else feeder.fetch(place)
+                fetched.append((feeder, batches))
+            except StopIteration:
+                ended = True
+        if ended:
+            raise StopIteration
+        self.iter_setup()
+        used = {node.name for node in self._graph_nodes}
+        for feeder, batches in fetched:
+            for name, batch in zip(feeder.names, batches):
+                if name in used:
+                    self._built_engine().feed(name, batch, None, feeder.cuda_stream)
+        self._source_iteration += 1
+
+    def _schedule(self, count: int) -> None:
+        engine = self._built_engine()
+        for _ in range(0 if self._last_iter else count):
+            try:
+                self._feed_from_sources()
+            except StopIteration:
+                self._last_iter = True
+                return
+            engine.schedule()
+            self._batches_to_consume += 1
+
+    def _run_once(self) -> None:
+        self._schedule(1)
+
+    def _prefetch(self) -> None:
+        self._first_iter = False
+        self._schedule(self.input_feed_count(""))
+
+    def schedule_run(self) -> None:
+        """Starts one more batch; the first call of an epoch fills the prefetch queue."""
+        if self._first_iter:
+            self._prefetch()
+        else:
+            self._run_once()
+
+    def outputs(self, cuda_stream: Any = None) -> Tuple[Any, ...]:
+        """Waits for the oldest scheduled batch, and returns a tensor list for each output.
+
+        They stay valid for as long as they are held. `cuda_stream` is a stream that will read them.
+        Raises StopIteration if nothing is scheduled.
+        """
+        if not self._batches_to_consume:
+            raise StopIteration
+        self._batches_to_consume -= 1
+        try:
+            batches = self._built_engine().next()
+        except StokerError:
+            raise
+        except BaseException:
+            # The wait was interrupted, so the batch is still to come.
+            self._batches_to_consume += 1
+            raise
+        _settings.check_outputs(self._expectations, batches)
+        for batch in batches:
+            batch._memory.read_on(_memory.stream_handle(cuda_stream))
+        return batches
+
+    share_outputs = outputs
+
+    def release_outputs(self) -> None:
+        """Does nothing: a batch's memory is reused once nothing holds it."""
+
+    def enable_api_check(self, enable: bool) -> None:
+        """Does nothing: `run` and `schedule_run` may always be mixed."""
+
+    def _runs_unnoticed(self) -> bool:
+        """Whether the program cannot tell how far ahead the pipeline is."""
+        self._built_engine()
+        operators = {node.declaration.name for node in self._graph_nodes}
+        calls_program = operators & {"external_source", "python_function"}
+        return not calls_program and type(self).iter_setup is Runner.iter_setup
+
+    def run(self, cuda_stream: Any = None, **pipeline_inputs: Any) -> Tuple[Any, ...]:
+        """Schedules a batch and returns the oldest. Keywords feed the external sources so named."""
+        for name, data in pipeline_inputs.items():
+            self.feed_input(name, data)
+        if pipeline_inputs:
+            self._run_once()
+            return self.outputs(cuda_stream)
+        if self._first_iter and self._queue_size > 1 and self._runs_unnoticed():
+            # The batch that is waited for comes on top of those that are prefetched.
+            self._prefetch()
+        self.schedule_run()
+        return self.outputs(cuda_stream)
+
+    def empty(self) -> bool:
+        """Whether no batch is scheduled."""
+        return not self._batches_to_consume
+
+    def reset(self) -> None:
+        """Begins the external sources' next epoch, if they have ended the present one."""
+        if self._last_iter:
+            self._first_iter, self._last_iter = True, False
+            self._epoch_idx += 1
+            self._source_iteration = 0

@@ -1,0 +1,86 @@
+"""A batch of the program's, however it was given, as addresses and shapes."""
+
+import ctypes
+from typing import Any, List, NamedTuple, Optional, Sequence, Tuple
+
+import numpy as np
+
+from . import _memory, _native, tensors, types
+
+
+class Samples(NamedTuple):
+    owners: List[Any]  # what keeps the memory alive
+    addresses: List[int]
+    shapes: List[Tuple[int, ...]]
+    dtype: types.DALIDataType
+    gpu_id: int
+    layout: str
+
+    def sizes(self) -> List[int]:
+        item_size = np.dtype(types.to_numpy_type(self.dtype)).itemsize
+        return [tensors._volume(shape) * item_size for shape in self.shapes]
+
+    def on_host(self, stream: Optional[int]) -> "Samples":
+        if self.gpu_id < 0:
+            return self
+        copies = [np.empty(size, np.uint8) for size in self.sizes()]
+        for copy, address in zip(copies, self.addresses):
+            _native.gpu_copy(self.gpu_id, copy.ctypes.data, address, copy.size, stream, True)
+        return self._replace(owners=copies, addresses=[c.ctypes.data for c in copies], gpu_id=-1)
+
+    def as_input(self, stream: Optional[int]) -> _native.Input:
+        return _native.Input(
+            size=ctypes.sizeof(_native.Input),
+            count=len(self.shapes),
+            samples=_native.array(ctypes.c_void_p, self.addresses),
+            shapes=_native.array(ctypes.c_int64, [n for shape in self.shapes for n in shape]),
+            layout=self.layout.encode(),
+            stream=stream,
+            ndim=len(self.shapes[0]),
+            dtype=self.dtype,
+            on_gpu=self.gpu_id >= 0,
+        )
+
+
+def _check_alike(kinds: Any) -> None:
+    if len(set(kinds)) != 1:
+        raise ValueError(
+            "a batch needs at least one sample, and all must agree in type, device and number of "
+            "axes"
+        )
+
+
+def join(parts: Sequence[Samples]) -> Samples:
+    _check_alike((part.dtype, part.gpu_id, len(part.shapes[0])) for part in parts)
+    return parts[0]._replace(
+        owners=[owner for part in parts for owner in part.owners],
+        addresses=[address for part in parts for address in part.addresses],
+        shapes=[shape for part in parts for shape in part.shapes],
+    )
+
+
+def gather(data: Any) -> Samples:
+    """From a list of samples, a tensor list, or an array with the samples first."""
+    if isinstance(data, (list, tuple)):
+        borrowed = [_memory.borrow(sample) for sample in data]
+        _check_alike((memory.dtype, memory.gpu_id, len(shape)) for memory, shape in borrowed)
+        first, described = borrowed[0][0], data[0]
+        owners = [memory.owner for memory, _ in borrowed]
+        addresses = [memory.address for memory, _ in borrowed]
+        shapes = [shape for _, shape in borrowed]
+    else:
+        if isinstance(data, tensors._TensorList):
+            first, shapes = data._memory, data.shape()
+            addresses = [first.address + data._start(index) for index in range(len(data))]
+        else:
+            first, shape = _memory.borrow(data)
+            if not shape:
+                raise ValueError("a batch must be a list of samples, or an array of them")
+            step = tensors._volume(shape[1:]) * first.numpy_dtype.itemsize
+            addresses = [first.address + index * step for index in range(shape[0])]
+            shapes = [shape[1:]] * shape[0]
+        _check_alike(map(len, shapes))
+        owners, described = [first.owner], data
+    ndim = len(shapes[0])
+    layout = described.layout()[-ndim:] if ndim and isinstance(described, tensors._Dense) else ""
+    return Samples(owners, addresses, shapes, first.dtype, first.gpu_id, layout)

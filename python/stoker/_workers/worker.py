@@ -1,0 +1,141 @@
+"""What runs in a worker process, and the messages that it exchanges with its parent."""
+
+import contextlib
+import ctypes
+import faulthandler
+import multiprocessing
+import multiprocessing.reduction
+import os
+import pickle
+import queue
+import signal
+import threading
+import time
+import traceback
+from typing import Any, Dict, List, NamedTuple, Optional, Sequence, Tuple
+
+from .. import _samples
+from .._feeder import Feeder, Place
+from . import shared_memory
+
+POLL_S = 0.1
+
+_ALIGNMENT = 64
+_PR_SET_PDEATHSIG = 1
+
+
+class Request(NamedTuple):
+    source: int
+    place: Place
+    part: Optional[range]  # of the batch
+    lap: int  # how often the parent has seen the source end
+    block: int  # where the samples go, among those of this source
+
+
+class Reply(NamedTuple):
+    """Without outputs or a failure, it says that the source has ended or that the worker is up."""
+
+    outputs: Sequence[_samples.Samples] = ()  # with addresses from the start of the block
+    failure: str = ""
+    new_block: bool = False  # its file follows
+
+
+class _Server:
+    def __init__(self, connection: Any, feeders: List[Feeder]) -> None:
+        self._connection = connection
+        self._feeders = feeders
+        self._blocks: Dict[Tuple[int, int], shared_memory.Block] = {}
+        self._ended_laps: Dict[int, int] = {}
+
+    def _fetch(self, request: Request) -> List[_samples.Samples]:
+        feeder = self._feeders[request.source]
+        # Requests that were made ahead must not eat into an iterable's next epoch.
+        if feeder.iterates and self._ended_laps.get(request.source) == request.lap:
+            return []
+        try:
+            batches = feeder.fetch(request.place, request.part)
+        except StopIteration:
+            self._ended_laps[request.source] = request.lap
+            return []
+        outputs = [_samples.gather(batch) for batch in batches]
+        if any(output.gpu_id >= 0 for output in outputs):
+            raise TypeError("a parallel source must give arrays in host memory")
+        return outputs
+
+    def _store(self, request: Request, outputs: List[_samples.Samples]) -> Tuple[Reply, int]:
+        """Also returns the file of a new block, or -1."""
+        copies, stored, end = [], [], 0
+        for output in outputs:
+            offsets = []
+            for address, size in zip(output.addresses, output.sizes()):
+                copies.append((end, address, size))
+                offsets.append(end)
+                end += size + -size % _ALIGNMENT
+            stored.append(output._replace(owners=[], addresses=offsets))
+        key, file = (request.source, request.block), -1
+        if outputs and (key not in self._blocks or self._blocks[key].size < end):
+            # Pages take memory only once they are written, so room to grow is free.
+            file = shared_memory.create_file(2 * end + _ALIGNMENT)
+            self._blocks[key] = shared_memory.Block(file)
+        for offset, address, size in copies:
+            ctypes.memmove(self._blocks[key].address + offset, address, size)
+        return Reply(stored, new_block=file >= 0), file
+
+    def serve(self, request: Request) -> None:
+        try:
+            reply, file = self._store(request, self._fetch(request))
+        except BaseException:
+            reply, file = Reply(failure=traceback.format_exc()), -1
+        self._connection.send(reply)
+        if file >= 0:
+            multiprocessing.reduction.send_handle(self._connection, file, 0)
+            os.close(file)
+
+
+def _listen(connection: Any, parent: int, requests: "queue.Queue[Optional[Request]]") -> None:
+    """Keeps the parent from blocking on a busy worker, and the worker from outliving it."""
+    with contextlib.suppress(EOFError, OSError):
+        while os.getppid() == parent:
+            if connection.poll(POLL_S):
+                requests.put(connection.recv())
+    requests.put(None)
+    while os.getppid() == parent:
+        time.sleep(POLL_S)
+    os._exit(1)
+
+
+def _receive_feeders(connection: Any) -> List[Feeder]:
+    loads, options = pickle.loads(connection.recv_bytes())
+    feeders: List[Feeder] = loads(connection.recv_bytes(), **options)
+    return feeders
+
+
+def main(
+    connection: Any,
+    crash_report: Any,
+    parent: int,
+    from_main_thread: bool,
+    feeders: Optional[List[Feeder]],
+) -> None:
+    # This ends even a worker that is stuck with the interpreter's lock, but it is tied to the
+    # thread that started us.
+    if from_main_thread:
+        shared_memory.libc.prctl(_PR_SET_PDEATHSIG, ctypes.c_ulong(signal.SIGKILL))
+    # Ctrl-C reaches the whole process group, and is the parent's to handle.
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    signal.signal(signal.SIGTERM, signal.SIG_DFL)
+    faulthandler.enable(crash_report.fileno(), all_threads=False)
+    # A source may start processes of its own.
+    multiprocessing.current_process().daemon = False
+    with contextlib.suppress(ConnectionError):
+        try:
+            server = _Server(connection, feeders or _receive_feeders(connection))
+        except Exception:
+            connection.send(Reply(failure=traceback.format_exc()))
+            return
+        requests: queue.Queue[Optional[Request]] = queue.Queue()
+        threading.Thread(target=_listen, args=(connection, parent, requests), daemon=True).start()
+        connection.send(Reply())
+        for request in iter(requests.get, None):
+            assert request
+            server.serve(request)

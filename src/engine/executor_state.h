@@ -1,0 +1,41 @@
+/* What the files that make up the executor share. */
+#pragma once
+
+#include "base/threads.h"
+#include "engine/executor.h"
+#include "engine/order.h"
+#include "engine/pace.h"
+
+enum {
+    /* One being read, one being copied and one being computed. Orders beyond these wait, so a deep
+     * prefetch queue costs only its outputs. */
+    MOST_UNDER_WAY = 3,
+};
+
+typedef struct worker {
+    sk_executor *executor;
+    pthread_t thread;
+    sk_arena scratch;
+    bool scratch_in_use;
+} worker;
+
+struct sk_executor {
+    sk_plan *plan;
+    pthread_mutex_t lock;
+    pthread_cond_t has_samples, has_launches, has_calls, has_results;
+    sk_order *orders; /* oldest first */
+    sk_run *idle_runs[MOST_UNDER_WAY];
+    int idle_count;
+    int on_gpu; /* launched, and not yet seen to be done */
+    uint64_t position, launches;
+    int64_t scheduled, new_epoch;
+    bool stopping;
+    sk_pace pace;
+    bool waits_for_program; /* to let go of a batch, or to ask for the next */
+    unsigned returns_seen;
+    worker *workers; /* the last one watches the GPU, if there is one */
+    int worker_count;
+};
+
+/* Lock held, but released meanwhile. Takes the order past the phase that has ended. */
+void sk_executor_move_on(sk_executor *executor, sk_order *self);

@@ -10,10 +10,18 @@ enum {
     HEIGHT = SK_DISTORTION_HEIGHT,
     COLUMNS = SK_DISTORTION_COLUMNS,
     CHROMA = SK_DISTORTION_CHROMA,
+    BLOCKS = COLUMNS / 8,
 };
 
-SK_INLINE void load_pixels(const sk_jpeg_distortion *job, int left, int top,
-                           sk_distortion_tile *tile) {
+/* Each lane of a vector takes one block, so only bytes are ever shuffled. */
+typedef struct tile_data {
+    sk_distortion_pixels pixels;
+    int8_t samples[8][COLUMNS];
+    int lanes[8][8 * BLOCKS]; /* by a block's column, its row, and the block */
+    uint8_t results[8][COLUMNS];
+} tile_data;
+
+SK_INLINE void load_pixels(const sk_jpeg_distortion *job, int left, int top, tile_data *tile) {
     int64_t width = job->planes[0].width, inside = SK_MIN(width - left, WIDTH);
     for (int y = 0; y < HEIGHT; y++) {
         const uint8_t *in =
@@ -25,54 +33,70 @@ SK_INLINE void load_pixels(const sk_jpeg_distortion *job, int left, int top,
     }
 }
 
-SK_INLINE void convert_colors(sk_distortion_tile *tile, int last_row) {
-    int cb[2][WIDTH], cr[2][WIDTH];
+SK_INLINE void convert_colors(tile_data *tile, int last_row) {
+    int8_t chroma[2][2 * WIDTH];
     for (ptrdiff_t y = 0; y < 8; y++) {
         for (ptrdiff_t i = 0, row = 2 * y; i < 2; i++, row++) {
             for (ptrdiff_t x = 0; x < WIDTH; x++) {
                 const uint8_t *rgb = &tile->pixels[row][3 * x];
-                tile->values[row % 8][row / 8 * WIDTH + x] = sk_jpeg_luma(rgb);
-                cb[i][x] = sk_jpeg_cb(rgb);
-                cr[i][x] = sk_jpeg_cr(rgb);
+                tile->samples[row % 8][row / 8 * WIDTH + x] = (int8_t)sk_jpeg_luma(rgb);
+                chroma[i][x] = (int8_t)sk_jpeg_cb(rgb);
+                chroma[i][WIDTH + x] = (int8_t)sk_jpeg_cr(rgb);
             }
         }
-        int *chroma = &tile->values[y][CHROMA];
-        for (int x = 0, at = 0; x < WIDTH / 2; x++, at += 2) {
-            chroma[x] =
-                sk_jpeg_downsample(cb[0][at] + cb[1][at] + cb[0][at + 1] + cb[1][at + 1], x);
-            chroma[WIDTH / 2 + x] =
-                sk_jpeg_downsample(cr[0][at] + cr[1][at] + cr[0][at + 1] + cr[1][at + 1], x);
-        }
+        int8_t *halved = &tile->samples[y][CHROMA];
+        for (int x = 0, at = 0; x < WIDTH; x++, at += 2)
+            halved[x] = (int8_t)sk_jpeg_downsample(
+                chroma[0][at] + chroma[1][at] + chroma[0][at + 1] + chroma[1][at + 1], x);
         if (y > last_row)
-            memcpy(chroma, &tile->values[last_row][CHROMA], WIDTH * sizeof *chroma);
+            memcpy(halved, &tile->samples[last_row][CHROMA], WIDTH);
     }
 }
 
-SK_INLINE void distort_blocks(const sk_jpeg_distortion *job, sk_distortion_tile *tile) {
-    int *values = (int *)tile->values;
+SK_INLINE void transform_row(tile_data *tile, int lane, bool forward) {
+    int v[8];
+    for (int x = 0; x < 8; x++)
+        v[x] = tile->lanes[x][lane];
+    if (forward)
+        sk_fdct8(v, 11);
+    else
+        sk_idct8(v, SK_IDCT_ROW_SHIFT);
+    for (int x = 0; x < 8; x++)
+        tile->lanes[x][lane] = forward ? v[x] : sk_idct_sample(v[x]);
+}
+
+SK_INLINE void distort_blocks(const sk_jpeg_distortion *job, tile_data *tile) {
+    const int8_t *samples = (const int8_t *)tile->samples;
+    uint8_t *results = (uint8_t *)tile->results;
+    /* Widening within the transform would leave it short of registers. */
     for (ptrdiff_t i = 0; i < COLUMNS; i++)
-        sk_fdct8(values + 8 * i, 11);
-    for (int block = 0; block < COLUMNS; block += 8) {
-        _Pragma("GCC unroll 1") for (int x = 0; x < 8; x++)
-            sk_distort_column(values + block + x, COLUMNS, job->steps[block >= CHROMA] + x);
+        for (int x = 0; x < 8; x++)
+            tile->lanes[x][i] = (int)samples[8 * i + x];
+    for (int i = 0; i < COLUMNS; i++)
+        transform_row(tile, i, true);
+    for (int x = 0; x < 8; x++) {
+        for (int block = 0; block < CHROMA / 8; block++)
+            sk_distort_column(&tile->lanes[x][block], BLOCKS, job->steps[0] + x);
+        for (int block = CHROMA / 8; block < BLOCKS; block++)
+            sk_distort_column(&tile->lanes[x][block], BLOCKS, job->steps[1] + x);
     }
+    for (int i = 0; i < COLUMNS; i++)
+        transform_row(tile, i, false);
     for (ptrdiff_t i = 0; i < COLUMNS; i++)
-        sk_idct8(values + 8 * i, SK_IDCT_ROW_SHIFT);
+        for (int x = 0; x < 8; x++)
+            results[8 * i + x] = (uint8_t)tile->lanes[x][i];
 }
 
 SK_INLINE void store_samples(const sk_jpeg_distortion *job, int left, int top,
-                             const sk_distortion_tile *tile) {
-    for (int y = 0; y < 8; y++) {
-        for (int column = 0; column < COLUMNS; column += WIDTH / 2) {
-            uint8_t *restrict out = sk_distortion_samples(job, left, top, y, column);
-            for (int x = 0; x < WIDTH / 2; x++)
-                out[x] = (uint8_t)sk_idct_sample(tile->values[y][column + x]);
-        }
-    }
+                             const tile_data *tile) {
+    for (int y = 0; y < 8; y++)
+        for (int column = 0; column < COLUMNS; column += WIDTH / 2)
+            memcpy(sk_distortion_samples(job, left, top, y, column), &tile->results[y][column],
+                   WIDTH / 2);
 }
 
 SK_INLINE void distort(const sk_jpeg_distortion *job) {
-    _Alignas(SK_ALIGNMENT) sk_distortion_tile tile = {0};
+    _Alignas(SK_ALIGNMENT) tile_data tile = {0};
     for (int top = 0; top < job->planes[0].height; top += HEIGHT) {
         for (int left = 0; left < job->planes[0].width; left += WIDTH) {
             load_pixels(job, left, top, &tile);

@@ -22,10 +22,8 @@ typedef struct sk_jpeg_distortion {
     int steps[2][64];   /* the quantisers of luma and of chroma, row by row */
 } sk_jpeg_distortion;
 
-typedef struct sk_distortion_tile {
-    uint8_t pixels[SK_DISTORTION_HEIGHT][3 * SK_DISTORTION_WIDTH]; /* edges repeated */
-    int values[8][SK_DISTORTION_COLUMNS];
-} sk_distortion_tile;
+/* A tile's pixels, with the image's edges repeated. */
+typedef uint8_t sk_distortion_pixels[SK_DISTORTION_HEIGHT][3 * SK_DISTORTION_WIDTH];
 
 SK_INLINE int sk_distortion_tiles_across(const sk_jpeg_distortion *job) {
     return SK_DIV_UP(job->planes[0].width, SK_DISTORTION_WIDTH);

@@ -7,8 +7,13 @@ enum {
     BLOCKS = COLUMNS / 8,
 };
 
+typedef struct tile_data {
+    sk_distortion_pixels pixels;
+    int values[8][COLUMNS];
+} tile_data;
+
 /* A thread takes 2 x 2 pixels. */
-SK_INLINE void convert_colors(sk_distortion_tile *tile, int last_row, int t) {
+SK_INLINE void convert_colors(tile_data *tile, int last_row, int t) {
     int x = t % (WIDTH / 2), y = t / (WIDTH / 2), cb = 0, cr = 0;
     SK_UNROLL
     for (int i = 0; i < 4; i++) {
@@ -24,7 +29,7 @@ SK_INLINE void convert_colors(sk_distortion_tile *tile, int last_row, int t) {
 
 /* A block of threads takes a tile. */
 SK_KERNEL(distort_tiles, sk_jpeg_distortion) {
-    SK_SHARED sk_distortion_tile tile;
+    SK_SHARED tile_data tile;
     int width = job->planes[0].width, height = job->planes[0].height;
     int across = sk_distortion_tiles_across(job);
     int left = (int)block % across * WIDTH, top = (int)block / across * SK_DISTORTION_HEIGHT;

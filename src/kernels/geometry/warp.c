@@ -2,6 +2,8 @@
 
 #include "kernels/routine.h"
 
+#define CACHED_BYTES (1 << 20)
+
 typedef void span_sampler(const sk_sampling *how, const sk_span *span);
 
 SK_INLINE void walk(const sk_warp *shared, sk_mapping mapping, span_sampler *sample) {
@@ -25,7 +27,18 @@ SK_INLINE void walk(const sk_warp *shared, sk_mapping mapping, span_sampler *sam
     }
 }
 
+/* A slanted walk waits for each cache line in turn, which reading ahead in order spares it. */
+static void warm_input(const sk_warp *job) {
+    const sk_sampling *how = &job->sampler;
+    int64_t bytes = sk_sampling_offset(how, 0, 0, how->depth) * sk_dtype_size(how->in_type);
+    if (bytes > CACHED_BYTES || (job->mapping == SK_MAP_AFFINE && job->affine.m[1][0] == 0))
+        return;
+    for (int64_t i = 0; i < bytes; i += SK_ALIGNMENT)
+        (void)((const volatile char *)how->in)[i];
+}
+
 SK_INLINE void run(const sk_warp *job, span_sampler *sample) {
+    warm_input(job);
     switch (job->mapping) {
     case SK_MAP_AFFINE: walk(job, SK_MAP_AFFINE, sample); break;
     case SK_MAP_SPHERE: walk(job, SK_MAP_SPHERE, sample); break;

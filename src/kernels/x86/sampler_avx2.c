@@ -9,8 +9,8 @@
 typedef struct places {
     __m256i index;
     __m256i weight; /* of the next pixel */
-    __m256 outside; /* nothing of the input has any weight */
-    __m256 inside;  /* nothing else has */
+    __m256 touches_fill;
+    __m256 outside; /* nothing else has any weight */
 } places;
 
 SK_INLINE places place(const float *positions, int size, bool linear, bool fills) {
@@ -18,11 +18,12 @@ SK_INLINE places place(const float *positions, int size, bool linear, bool fills
     __m256 last = _mm256_set1_ps((float)(size - 1));
     at = linear ? _mm256_sub_ps(at, _mm256_set1_ps(0.5f)) : _mm256_floor_ps(at);
     __m256 held = _mm256_min_ps(_mm256_max_ps(at, zero), last);
-    places found = {.outside = zero, .inside = _mm256_castsi256_ps(_mm256_set1_epi32(-1))};
+    places found = {.outside = zero, .touches_fill = zero};
     if (fills) {
-        found.inside = _mm256_cmp_ps(at, held, _CMP_EQ_OQ);
-        found.outside = _mm256_or_ps(_mm256_cmp_ps(at, zero - 1, _CMP_NGT_UQ),
-                                     _mm256_cmp_ps(at, last + 1, _CMP_GT_OQ));
+        found.outside = found.touches_fill = _mm256_cmp_ps(at, held, _CMP_NEQ_UQ);
+        if (linear)
+            found.outside = _mm256_cmp_ps(_mm256_andnot_ps(_mm256_set1_ps(-0.0f), at - held),
+                                          zero + 1, _CMP_NLE_UQ);
     }
     /* The last pixel is reached from the one before, with all the weight. */
     found.index = _mm256_cvttps_epi32(linear ? _mm256_min_ps(held, last - 1) : held);
@@ -132,26 +133,35 @@ SK_INLINE void place_group(const sk_sampling *how, const float *xs, const float 
         _mm256_add_epi32(_mm256_mullo_epi32(y.index, _mm256_set1_epi32(stride)),
                          _mm256_mullo_epi32(x.index, _mm256_set1_epi32(how->channels)));
     __m256i safe = _mm256_min_epi32(offsets, _mm256_set1_epi32(farthest));
-    __m256 inside = _mm256_and_ps(_mm256_and_ps(x.inside, y.inside),
-                                  _mm256_castsi256_ps(_mm256_cmpeq_epi32(offsets, safe)));
+    __m256 awkward = _mm256_castsi256_ps(_mm256_cmpgt_epi32(offsets, safe));
+    if (how->linear)
+        awkward = _mm256_or_ps(awkward, _mm256_or_ps(x.touches_fill, y.touches_fill));
     sk_store256(placed->offsets, safe);
     if (how->linear) {
         placed->right = x.weight;
         placed->down = y.weight;
     }
     placed->outside = _mm256_or_ps(x.outside, y.outside);
-    placed->leftovers = _mm256_movemask_ps(_mm256_or_ps(inside, placed->outside)) ^ 0xff;
+    placed->leftovers = _mm256_movemask_ps(_mm256_andnot_ps(placed->outside, awkward));
+}
+
+SK_INLINE void place_groups(sk_sampling how, bool fills, const sk_span *span, group *groups) {
+    how.fills = fills;
+    /* The last group steps back to be whole. */
+    for (int i = 0, count = span->count; i < count; i += GROUP) {
+        int first = SK_MIN(i, count - GROUP);
+        place_group(&how, span->x + first, span->y + first, groups++);
+    }
 }
 
 SK_INLINE void sample_groups(sk_sampling how, bool linear, const sk_span *span) {
     how.linear = linear;
     group groups[SK_SPAN_PIXELS / GROUP];
     int count = span->count;
-    /* The last group steps back to be whole. */
-    for (int i = 0; i < count; i += GROUP) {
-        int first = SK_MIN(i, count - GROUP);
-        place_group(&how, span->x + first, span->y + first, &groups[i / GROUP]);
-    }
+    if (how.fills)
+        place_groups(how, true, span, groups);
+    else
+        place_groups(how, false, span, groups);
     __m256i fill = _mm256_set1_epi8((char)(int)how.fill);
     uint8_t *out = (uint8_t *)how.out + span->first * how.channels;
     for (int i = 0; i < count; i += GROUP) {

@@ -25,6 +25,7 @@ static bool add_values(sk_plan *plan, sk_node *node, stoker_error *error) {
             .storage = extra || (node->traits & SK_EARLY) ? SK_PER_SAMPLE_EARLY
                        : node->traits & SK_ALIASES        ? SK_IN_INPUTS
                                                           : SK_IN_BATCH_BUFFER,
+            .bound_for_gpu = node->on_gpu && (node->traits & SK_EARLY),
             .moved = -1,
         };
     }

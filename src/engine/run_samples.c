@@ -181,6 +181,9 @@ static bool is_light(const sk_run *run, const sk_step *step, int sample) {
         return true;
     if (recipe && recipe->image)
         return last->on_gpu && recipe->image->baseline;
+    /* A reader waits for its files, however little it takes from them. */
+    if (last->reader.samples)
+        return last->traits & SK_EARLY;
     return (last->traits & SK_EARLY) || (recipe && last->on_gpu) ||
            (!(recipe && recipe->resampling.count) && last->output_count &&
             sk_tensor_bytes(&run->values[last->first_output][sample]) <= LIGHT_BYTES);

@@ -73,6 +73,13 @@ static bool list_folder(sk_file_list *list, const char *path, listing wanted, st
     return added;
 }
 
+static bool list_subfolder(sk_file_list *list, const char *root, listing wanted,
+                           stoker_error *error) {
+    char path[PATH_MAX + NAME_MAX + 2];
+    snprintf(path, sizeof path, "%s/%s", root, wanted.prefix);
+    return list_folder(list, path, wanted, error);
+}
+
 static bool explain_emptiness(const char *root, int classes, sk_patterns files,
                               stoker_error *error) {
     sk_file_list loose = {0};
@@ -105,9 +112,7 @@ bool sk_scan_class_folders(sk_file_list *list, const char *root, sk_patterns fol
             continue;
         }
         shifting_litter = litter;
-        char path[PATH_MAX + NAME_MAX + 2];
-        snprintf(path, sizeof path, "%s/%s", root, name);
-        listed = list_folder(list, path, (listing){files, false, name, label++}, error);
+        listed = list_subfolder(list, root, (listing){files, false, name, label++}, error);
     }
     if (listed && shifting_litter)
         sk_warn(warnings,
@@ -116,4 +121,23 @@ bool sk_scan_class_folders(sk_file_list *list, const char *root, sk_patterns fol
                 root, shifting_litter);
     sk_file_list_free(&classes);
     return listed && (list->count || explain_emptiness(root, label, files, error));
+}
+
+bool sk_scan_two_levels(sk_file_list *list, const char *root, const char *pattern,
+                        stoker_error *error) {
+    sk_file_list folders = {0};
+    bool listed = list_folder(&folders, root, (listing){.folders = true}, error) &&
+                  sk_file_list_add(&folders, NULL, ".", 0, error);
+    if (listed)
+        qsort_r(folders.entries, folders.count, sizeof(sk_file_entry), by_name, folders.names);
+    for (size_t i = 0; listed && i < folders.count; i++) {
+        const char *name = sk_file_list_name(&folders, i);
+        listed = is_litter(name) ||
+                 list_subfolder(list, root, (listing){{&pattern, 1, true}, false, name}, error);
+    }
+    sk_file_list_free(&folders);
+    return listed &&
+           (list->count ||
+            sk_fail(error, STOKER_ERROR_IO,
+                    "no files found: none in '%s' or its subfolders matches '%s'", root, pattern));
 }

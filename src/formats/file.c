@@ -29,16 +29,23 @@ int sk_file_open(const char *path, int64_t *size, stoker_error *error) {
     return -1;
 }
 
-bool sk_file_read_at(int file, int64_t offset, void *to, size_t bytes, stoker_error *error) {
-    for (size_t done = 0; done < bytes;) {
-        ssize_t got = pread(file, (char *)to + done, bytes - done, offset + (int64_t)done);
-        if (got < 0 && errno == EINTR)
-            continue;
-        if (got <= 0)
-            return unreadable(error, got ? strerror(errno) : "it shrank while being read");
-        done += (size_t)got;
+bool sk_file_read_parts(int file, int64_t offset, struct iovec *parts, int count,
+                        stoker_error *error) {
+    for (size_t got = 0;; offset += (int64_t)got) {
+        for (; count && got >= parts->iov_len; count--)
+            got -= parts++->iov_len;
+        if (count == 0)
+            return true;
+        *parts = (struct iovec){(char *)parts->iov_base + got, parts->iov_len - got};
+        ssize_t result = preadv(file, parts, count, offset);
+        if (result == 0 || (result < 0 && errno != EINTR))
+            return unreadable(error, result ? strerror(errno) : "it shrank while being read");
+        got = (size_t)SK_MAX(result, 0);
     }
-    return true;
+}
+
+bool sk_file_read_at(int file, int64_t offset, void *to, size_t bytes, stoker_error *error) {
+    return sk_file_read_parts(file, offset, &(struct iovec){to, bytes}, 1, error);
 }
 
 void *sk_arena_allocator(void *context, size_t bytes, stoker_error *error) {

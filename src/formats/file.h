@@ -1,12 +1,18 @@
 /* Reading files. The errors lack the path. */
 #pragma once
 
+#include <sys/uio.h>
+
 #include "base/error.h"
 
 /* A descriptor of a regular file, for the caller to close, or -1. */
 int sk_file_open(const char *path, int64_t *size, stoker_error *error);
 
 bool sk_file_read_at(int file, int64_t offset, void *to, size_t bytes, stoker_error *error);
+
+/* The same for neighbouring bytes that go to several places. Changes `parts`. */
+bool sk_file_read_parts(int file, int64_t offset, struct iovec *parts, int count,
+                        stoker_error *error);
 
 typedef void *sk_allocator(void *context, size_t bytes, stoker_error *error);
 

@@ -8,7 +8,6 @@
 #include <unistd.h>
 
 #include "base/threads.h"
-#include "formats/file.h"
 
 enum {
     MOST_OPEN_FILES = 4096,
@@ -109,15 +108,15 @@ static int open_for_all(sk_record_set *set, sk_record_file *file, stoker_error *
     return descriptor;
 }
 
-static bool read_within(sk_record_set *set, sk_record_file *file, int64_t offset, void *to,
-                        int64_t bytes, stoker_error *error) {
+bool sk_record_file_read(sk_record_set *set, sk_record_file *file, int64_t offset,
+                         struct iovec *parts, int count, stoker_error *error) {
     pthread_mutex_lock(&set->lock);
     file->users++;
     int descriptor = file->descriptor;
     pthread_mutex_unlock(&set->lock);
     if (descriptor < 0)
         descriptor = open_for_all(set, file, error);
-    bool done = descriptor >= 0 && sk_file_read_at(descriptor, offset, to, (size_t)bytes, error);
+    bool done = descriptor >= 0 && sk_file_read_parts(descriptor, offset, parts, count, error);
     pthread_mutex_lock(&set->lock);
     file->users--;
     pthread_mutex_unlock(&set->lock);
@@ -128,7 +127,8 @@ bool sk_record_set_read(sk_record_set *set, sk_record_file *file, int64_t offset
                         int64_t bytes, stoker_error *error) {
     for (; bytes && file < set->files + set->count; file++) {
         int64_t here = sk_clamp64(file->size - offset, 0, bytes);
-        if (here && !read_within(set, file, offset, to, here, error))
+        if (here &&
+            !sk_record_file_read(set, file, offset, &(struct iovec){to, (size_t)here}, 1, error))
             return false;
         to = (char *)to + here;
         bytes -= here;

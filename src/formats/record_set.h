@@ -4,6 +4,7 @@
 #include <pthread.h>
 
 #include "base/tensor.h"
+#include "formats/file.h"
 
 typedef struct sk_record {
     uint64_t offset : 48, size : 40;
@@ -39,8 +40,12 @@ int64_t sk_record_set_finish(sk_record_set *set, size_t *bytes);
 /* The file that holds the record of this number in the whole set. */
 sk_record_file *sk_record_set_find(const sk_record_set *set, int64_t record);
 
-/* Safe in several threads. What lies beyond the file's end is read from the files after it. Files
- * stay open, but all sets together keep at most a quarter of the process's descriptors. */
+/* Like sk_file_read_parts, and safe in several threads. Files stay open, but all sets together keep
+ * at most a quarter of the process's descriptors. */
+bool sk_record_file_read(sk_record_set *set, sk_record_file *file, int64_t offset,
+                         struct iovec *parts, int count, stoker_error *error);
+
+/* The same to one place. What lies beyond the file's end is read from the files after it. */
 bool sk_record_set_read(sk_record_set *set, sk_record_file *file, int64_t offset, void *to,
                         int64_t bytes, stoker_error *error);
 

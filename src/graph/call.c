@@ -19,6 +19,13 @@ void *sk_output_list(const sk_call *call, int index, stoker_dtype dtype, int64_t
     return output->data;
 }
 
+bool sk_expect_bytes(const sk_call *call, const char *meaning) {
+    const sk_tensor *input = sk_input(call, 0);
+    return (input->dtype == STOKER_UINT8 && input->ndim == 1) ||
+           sk_bad_data(call->error, "the input must be %s (UINT8, one axis), not %s with %d axes",
+                       meaning, sk_dtype_name(input->dtype), input->ndim);
+}
+
 uint64_t sk_call_stream(const sk_call *call) {
     return sk_random_stream(call->node->key, call->position + (uint64_t)call->sample);
 }

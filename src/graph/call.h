@@ -20,6 +20,9 @@ static inline sk_tensor *sk_output(const sk_call *call, int index) {
     return sk_output_of(call, index, call->sample);
 }
 
+/* Fails unless the first input is a list of bytes, which should be `meaning`. */
+bool sk_expect_bytes(const sk_call *call, const char *meaning);
+
 /* What `call->outputs` is for the first output, for any. */
 static inline sk_arena *sk_output_arena(const sk_call *call, int index) {
     bool pinned = call->node->demands[index].bound_for_gpu;

@@ -3,7 +3,7 @@ import pytest
 
 import stoker
 from stoker import fn
-from support import make_pipeline, numbered_files
+from support import arrays, decoder_device, make_pipeline, numbered_files, run_batches
 
 
 def read(count, batch_size=None, pipeline_seed=1, **arguments):
@@ -129,3 +129,61 @@ def test_reader_meta_and_epoch_size(tmp_path):
         "pad_last_batch": 1,
         "stick_to_shard": 0,
     }
+
+
+@pytest.mark.parametrize("weights", [[1, 0, 2, 5, 0, 0.5, 0, 1.5], [3e-300] * 8, [0] * 7 + [1]])
+def test_files_are_drawn_by_weight(tmp_path, weights):
+    numbered_files(tmp_path, 8)
+    counts = np.bincount(read(8000, 1000, file_root=tmp_path, weights=weights)[1], minlength=8)
+    expected = 8000 * np.divide(weights, sum(weights))
+    assert np.all(np.abs(counts - expected) <= 4 * np.sqrt(expected))
+
+
+def test_weighted_shards_are_parts_of_one_sequence(tmp_path):
+    numbered_files(tmp_path, 60)
+    common = {"file_root": tmp_path, "weights": np.arange(60), "seed": 5}
+    whole = read(120, **common)[1]
+    assert whole[:60] != whole[60:]
+    assert whole == read(120, 7, pipeline_seed=9, **common)[1]
+    assert whole != read(120, **{**common, "seed": 6})[1]
+    second = read(40, num_shards=3, shard_id=1, stick_to_shard=True, **common)[1]
+    assert second == whole[20:40] + whole[80:100]
+    assert read(64, 32, pad_last_batch=True, **common)[1] == whole[:60] + [whole[59]] * 4
+
+
+@pytest.mark.parametrize(
+    "weights, message",
+    [
+        ([1, 2], "has 2 values, but needs 3"),
+        ([1, -2, 1], "negative value -2 at index 1"),
+        ([0, 0, 0], "only zeros"),
+        ([1, np.nan, 1], "finite"),
+    ],
+)
+def test_bad_weights(tmp_path, weights, message):
+    with pytest.raises(RuntimeError, match=message):
+        read(1, files=numbered_files(tmp_path, 3), weights=weights)
+
+
+def test_files_named_by_an_input(tmp_path):
+    names = [bytes(path) for path in numbered_files(tmp_path, 3)]
+    batch = run_batches(fn.io.file.read, [names[2], names[0] + b"\0\0"])[0]
+    assert [sample.view(np.int32).item() for sample in arrays(batch)] == [2, 0]
+    assert [sample.source_info().encode() for sample in batch] == [names[2], names[0]]
+    for name, message in [
+        (names[0] + b"x", "jpgx': the file cannot be read: No such"),
+        (b"", "cannot have 0 bytes"),
+        (np.int32([1]), "must be a file's name"),
+    ]:
+        with pytest.raises(RuntimeError, match=message):
+            run_batches(fn.io.file.read, [name])
+
+
+def test_properties(photo_root, device):
+    def graph():
+        files, _ = fn.readers.file(file_root=photo_root)
+        images = fn.flip(fn.decoders.image(files, device=decoder_device(device)))
+        return [fn.get_property(images, key=key) for key in ("source_info", "layout")]
+
+    found = [[text.tobytes() for text in arrays(b)] for b in make_pipeline(graph, 2).run()]
+    assert found == [[b"a/00.jpg", b"a/03.jpg"], [b"HWC"] * 2]

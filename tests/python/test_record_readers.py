@@ -121,10 +121,17 @@ def test_a_cut_off_file_is_named(tmp_path, kind, indexed):
 
 
 def test_a_stale_index_is_named(tmp_path, kind):
-    _, index = write(kind, tmp_path / "old", [noise(100)] * 3)
-    path, _ = write(kind, tmp_path / "new", [noise(100), noise(120), noise(100)])
+    _, index = write(kind, tmp_path / "old", [noise(100), noise(90), noise(110)])
+    path, _ = write(kind, tmp_path / "new", [noise(100), noise(110), noise(90)])
     with pytest.raises(RuntimeError, match=f"'{path}', record 2 at byte .*index is stale"):
         numbers(3, kind, path, index)
+
+
+def test_an_index_that_ends_early_brings_a_warning(tmp_path):
+    _, index = write("tfrecord", tmp_path / "old", [b"a"])
+    path, _ = write("tfrecord", tmp_path / "new", [b"a", b"b"])
+    with pytest.warns(stoker.StokerWarning, match="the rest is not read"):
+        assert numbers(2, "tfrecord", path, index) == [0, 0]
 
 
 def test_no_damaged_byte_goes_further_than_an_error(tmp_path, kind, indexed):

@@ -47,6 +47,6 @@ const sk_operator sk_op_mxnet_reader = {
     .sample_size = sizeof(sk_place),
     .prepare = prepare,
     .destroy = sk_record_reader_destroy,
-    .begin = sk_record_reader_begin,
+    .begin = sk_sampler_begin,
     .describe = describe,
 };

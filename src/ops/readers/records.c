@@ -33,10 +33,6 @@ void sk_record_reader_destroy(sk_node *node) {
     sk_record_set_destroy(&((sk_record_reader *)node->state)->set);
 }
 
-bool sk_record_reader_begin(sk_call *call) {
-    return sk_sampler_begin(&((sk_record_reader *)call->node->state)->sampler, call);
-}
-
 const sk_record *sk_record_reader_pick(const sk_call *call, sk_record_file **file) {
     const sk_record_reader *self = call->node->state;
     int64_t number = sk_sampler_index(&self->sampler, call) * self->records_per_sample;

@@ -69,8 +69,8 @@ static shard shard_of_epoch(const stoker_reader *shape, int64_t epoch) {
     return (shard){first, shape->samples * (id + 1) / shape->num_shards - first};
 }
 
-bool sk_sampler_begin(sk_sampler *sampler, sk_call *call) {
-    sk_place *places = call->sample_state;
+bool sk_sampler_begin(sk_call *call) {
+    sk_sampler *sampler = call->node->state;
     const stoker_reader *shape = &sampler->shape;
     sk_place *next = &sampler->next;
     if (call->new_epoch >= 0)
@@ -83,7 +83,8 @@ bool sk_sampler_begin(sk_sampler *sampler, sk_call *call) {
             *next = (sk_place){next->epoch + 1, 0};
             size = shard_of_epoch(shape, next->epoch).size;
         }
-        places[i] = (sk_place){next->epoch, SK_MIN(next->offset, size - 1)};
+        void *state = (char *)call->sample_state + (size_t)i * call->node->op->sample_size;
+        *(sk_place *)state = (sk_place){next->epoch, SK_MIN(next->offset, size - 1)};
         next->offset++;
     }
     return true;
@@ -100,4 +101,10 @@ int64_t sk_sampler_index(const sk_sampler *sampler, const sk_call *call) {
         return own.first + place.offset;
     uint64_t index = own.first + sk_permute(stream, place.offset, own.size);
     return (int64_t)(sampler->keeps_neighbours ? index : sk_permute(COMMON_MIX, index, samples));
+}
+
+uint64_t sk_sampler_stream(const sk_sampler *sampler, const sk_call *call) {
+    sk_place place = *(const sk_place *)call->sample_state;
+    int64_t index = shard_of_epoch(&sampler->shape, place.epoch).first + place.offset;
+    return sk_random_stream(sk_random_stream(sampler->key, (uint64_t)place.epoch), (uint64_t)index);
 }

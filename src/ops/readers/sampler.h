@@ -30,8 +30,19 @@ typedef struct sk_sampler {
 /* Also tells the node that it is a reader. */
 bool sk_sampler_prepare(sk_sampler *sampler, sk_node *node, int64_t samples, stoker_error *error);
 
-/* For `begin`: deals out the batch's places. They are the node's sample states. */
-bool sk_sampler_begin(sk_sampler *sampler, sk_call *call);
+/* The `begin` of a node whose state starts with a sampler. It deals out the batch's places, with
+ * which the node's sample states start. */
+bool sk_sampler_begin(sk_call *call);
 
 /* The index, in the whole data set, of the call's sample. */
 int64_t sk_sampler_index(const sk_sampler *sampler, const sk_call *call);
+
+/* For drawing the sample instead: random numbers for its place in the epoch of all shards. */
+uint64_t sk_sampler_stream(const sk_sampler *sampler, const sk_call *call);
+
+/* For the `prepare` of a reader that reads in `run`, and so straight into its batch: only early
+ * outputs can lie in pinned memory. */
+static inline void sk_read_early_for_gpu(sk_node *node, const sk_setup *setup) {
+    if (setup->memory->gpu)
+        node->traits |= SK_EARLY;
+}

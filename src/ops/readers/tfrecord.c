@@ -101,14 +101,33 @@ static bool parse_features(reader *self, const sk_node *node, stoker_error *erro
     return true;
 }
 
+/* An index may be meant to list only some records, so this is no error. */
+static void warn_of_unlisted_records(const sk_record_set *set, sk_warnings *warnings) {
+    for (const sk_record_file *file = set->files; file < set->files + set->count; file++) {
+        int64_t end = 0;
+        for (size_t i = 0; i < file->count; i++)
+            end = SK_MAX(end, (int64_t)file->records[i].offset + (int64_t)file->records[i].size);
+        if (end < file->size) {
+            sk_warn(warnings,
+                    "'%s' has %" PRId64 " bytes, but its index ends at %" PRId64
+                    ", so the rest is not read.",
+                    file->path, file->size, end);
+            return;
+        }
+    }
+}
+
 static bool prepare(sk_node *node, const sk_setup *setup, stoker_error *error) {
     reader *self = node->state;
     size_t count;
     const char *const *indexes = sk_strings(node, &index_path, &count);
-    return parse_features(self, node, error) &&
-           sk_record_reader_open(node, &path, &index_path, error) &&
-           sk_scan_files(&self->records.set, sk_tfrecord_index, count ? indexes : NULL, error) &&
-           sk_record_reader_finish(node, setup, 1, error);
+    if (!parse_features(self, node, error) ||
+        !sk_record_reader_open(node, &path, &index_path, error) ||
+        !sk_scan_files(&self->records.set, sk_tfrecord_index, count ? indexes : NULL, error) ||
+        !sk_record_reader_finish(node, setup, 1, error))
+        return false;
+    warn_of_unlisted_records(&self->records.set, setup->warnings);
+    return true;
 }
 
 static void destroy(sk_node *node) {
@@ -242,6 +261,6 @@ const sk_operator sk_op_tfrecord_reader = {
     .sample_size = sizeof(sk_place),
     .prepare = prepare,
     .destroy = destroy,
-    .begin = sk_record_reader_begin,
+    .begin = sk_sampler_begin,
     .describe = describe,
 };

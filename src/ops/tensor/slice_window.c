@@ -25,6 +25,17 @@ const sk_argument sk_normalized_anchor = {
 const sk_argument sk_normalized_shape = {"normalized_shape", SK_BOOL, 0,
                                          "A shape input of floats holds fractions.", SK_DEFAULT(1)};
 
+static const sk_corners slice_corners = {&sk_slice_start, &sk_slice_rel_start,
+                                         &sk_slice_end,   &sk_slice_rel_end,
+                                         &sk_slice_shape, &sk_slice_rel_shape};
+
+bool sk_check_corners(const sk_node *node, const sk_corners *names, stoker_error *error) {
+    return sk_at_most_one(node, SK_ARGUMENTS(names->start, names->rel_start), error) &&
+           sk_at_most_one(node,
+                          SK_ARGUMENTS(names->end, names->rel_end, names->shape, names->rel_shape),
+                          error);
+}
+
 bool sk_check_slice_arguments(const sk_node *node, stoker_error *error) {
     const sk_argument *const *corners =
         SK_ARGUMENTS(&sk_slice_start, &sk_slice_rel_start, &sk_slice_end, &sk_slice_rel_end,
@@ -35,8 +46,7 @@ bool sk_check_slice_arguments(const sk_node *node, stoker_error *error) {
     if (node->input_count != (named ? 1 : 3))
         return sk_misuse(error, "the window must come either from arguments such as 'start' and "
                                 "'shape', or from two more inputs");
-    return sk_at_most_one(node, SK_ARGUMENTS(&sk_slice_start, &sk_slice_rel_start), error) &&
-           sk_at_most_one(node, corners + 2, error) &&
+    return sk_check_corners(node, &slice_corners, error) &&
            sk_at_most_one(node, SK_ARGUMENTS(&sk_slice_axes, &sk_slice_axis_names), error);
 }
 
@@ -68,6 +78,9 @@ static bool check_count(const sk_call *call, coordinates given, int axes) {
                      given.name, given.numbers.count, axes);
 }
 
+static bool crop_between(const sk_call *call, sk_recipe *recipe, sk_axes picked, coordinates start,
+                         coordinates end, coordinates shape, sk_bounds policy);
+
 /* DALI scales arguments in single precision, which decides how some halves round. */
 static double in_pixels(coordinates given, int index, double size) {
     double value = sk_at(given.numbers, index) * (given.relative ? size : 1);
@@ -88,6 +101,21 @@ bool sk_compose_slice(const sk_call *call, sk_recipe *recipe, sk_bounds policy) 
         (end.numbers.count && !check_count(call, end, picked.count)))
         return false;
 
+    return crop_between(call, recipe, picked, start, end, shape, policy);
+}
+
+bool sk_crop_to_corners(const sk_call *call, sk_recipe *recipe, const sk_corners *names,
+                        sk_axes picked, sk_bounds policy) {
+    coordinates start = from_arguments(call, names->start, names->rel_start);
+    coordinates end = from_arguments(call, names->end, names->rel_end);
+    coordinates shape = from_arguments(call, names->shape, names->rel_shape);
+    return check_count(call, start, picked.count) && check_count(call, end, picked.count) &&
+           check_count(call, shape, picked.count) &&
+           crop_between(call, recipe, picked, start, end, shape, policy);
+}
+
+static bool crop_between(const sk_call *call, sk_recipe *recipe, sk_axes picked, coordinates start,
+                         coordinates end, coordinates shape, sk_bounds policy) {
     for (int i = 0; i < picked.count; i++) {
         double size = (double)recipe->result.shape[picked.axes[i]];
         double low = in_pixels(start, i, size), high = size;

@@ -1,0 +1,21 @@
+/* NumPy's .npy files, of versions 1 to 3. */
+#pragma once
+
+#include "base/arena.h"
+#include "base/tensor.h"
+
+typedef struct sk_npy {
+    sk_tensor stored; /* as it lies in the file: in Fortran order, with the axes reversed */
+    bool fortran_order;
+    int64_t data_offset;
+} sk_npy;
+
+/* This many bytes hold all that matters of a header. */
+#define SK_NPY_HEAD 1024
+
+/* `head` has the first SK_NPY_HEAD of the file's `size` bytes, or all of them. */
+bool sk_npy_parse(sk_npy *array, const uint8_t *head, int64_t size, stoker_error *error);
+
+/* Reads the part that starts at `first` and has `shape`, in the stored axes, to dense memory. */
+bool sk_npy_read_box(const sk_npy *array, int file, const int64_t *first, const int64_t *shape,
+                     void *to, sk_arena *scratch, stoker_error *error);

@@ -1,0 +1,68 @@
+#include "ops/readers/listing.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+const sk_argument sk_files = {"files", SK_STRING, SK_LIST, "The names of the files."};
+
+static bool list_given_files(sk_listing *self, const sk_node *node, stoker_error *error) {
+    size_t count;
+    const char *const *names = sk_strings(node, &sk_files, &count);
+    for (size_t i = 0; i < count; i++)
+        if (!sk_file_list_add(&self->list, NULL, names[i], (int32_t)i, error))
+            return false;
+    return count || sk_misuse(error, "argument 'files' is an empty list");
+}
+
+static bool read_list(sk_listing *self, const char *path, bool labelled, stoker_error *error) {
+    const char *slash = strrchr(path, '/');
+    if (!self->folder && slash) {
+        self->folder = strndup(path, (size_t)SK_MAX(slash - path, 1));
+        if (!self->folder)
+            return sk_no_memory(error);
+    }
+    return sk_file_list_read(&self->list, path, labelled, error) &&
+           (self->list.count || sk_bad_data(error, "'%s' lists no files", path));
+}
+
+bool sk_listing_open(sk_node *node, const sk_argument *file_root, const sk_argument *file_list,
+                     bool labelled, stoker_error *error) {
+    sk_listing *self = node->state;
+    const char *root = sk_string(node, file_root);
+    if (root && *root) {
+        size_t length = strlen(root);
+        self->folder = strndup(root, length > 1 && root[length - 1] == '/' ? length - 1 : length);
+        if (!self->folder)
+            return sk_no_memory(error);
+    }
+    if (!sk_at_most_one(node, SK_ARGUMENTS(&sk_files, file_list), error))
+        return false;
+    if (sk_given(node, &sk_files))
+        return list_given_files(self, node, error);
+    if (sk_given(node, file_list))
+        return read_list(self, sk_string(node, file_list), labelled, error);
+    return self->folder ||
+           sk_misuse(error, "one of 'file_root', 'file_list' and 'files' is needed");
+}
+
+bool sk_listing_finish(sk_node *node, const sk_setup *setup, stoker_error *error) {
+    sk_listing *self = node->state;
+    return sk_budget_charge(setup->memory->budget, sk_file_list_bytes(&self->list), error) &&
+           sk_sampler_prepare(&self->sampler, node, (int64_t)self->list.count, error);
+}
+
+void sk_listing_destroy(sk_node *node) {
+    sk_listing *self = node->state;
+    sk_file_list_free(&self->list);
+    free(self->folder);
+}
+
+void sk_listing_pick(const sk_call *call, int64_t index, sk_path path) {
+    const sk_listing *self = call->node->state;
+    const char *name = sk_file_list_name(&self->list, (size_t)index);
+    const char *folder = name[0] == '/' ? NULL : self->folder;
+    for (int i = 0; i < call->node->output_count; i++)
+        sk_output(call, i)->origin = (sk_origin){folder, name};
+    snprintf(path, sizeof(sk_path), "%s%s%s", folder ? folder : "", folder ? "/" : "", name);
+}

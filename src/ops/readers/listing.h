@@ -1,0 +1,32 @@
+/* What the readers with a file for each sample share. */
+#pragma once
+
+#include <limits.h>
+
+#include "formats/file_list.h"
+#include "ops/readers/sampler.h"
+
+extern const sk_argument sk_files;
+
+/* Comes first in the node's state. */
+typedef struct sk_listing {
+    sk_sampler sampler;
+    sk_file_list list;
+    char *folder; /* may be NULL */
+} sk_listing;
+
+/* Starts `prepare` with the files of `files` or of a list. If neither is given, the list stays
+ * empty, and there is a folder for the caller to scan. */
+bool sk_listing_open(sk_node *node, const sk_argument *file_root, const sk_argument *file_list,
+                     bool labelled, stoker_error *error);
+
+/* Ends `prepare`. */
+bool sk_listing_finish(sk_node *node, const sk_setup *setup, stoker_error *error);
+
+void sk_listing_destroy(sk_node *node);
+
+/* One byte too long for the system, which then refuses a name that was cut. */
+typedef char sk_path[PATH_MAX + 1];
+
+/* Makes a file the origin of every output, and gives its path. */
+void sk_listing_pick(const sk_call *call, int64_t index, sk_path path);

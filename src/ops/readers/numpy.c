@@ -1,0 +1,164 @@
+#include <unistd.h>
+
+#include "formats/class_folders.h"
+#include "formats/file.h"
+#include "ops/readers/listing.h"
+#include "ops/readers/stored_array.h"
+#include "ops/tensor/slice_window.h"
+
+#define EACH_AXIS (SK_LIST | SK_PER_SAMPLE)
+
+static const sk_argument file_root = {
+    "file_root", SK_STRING, 0,
+    "A folder whose files, and those of its subfolders, are read. With `files` or `file_list`, the "
+    "folder that relative names start from."};
+static const sk_argument file_list = {
+    "file_list", SK_STRING, 0,
+    "A text file with a name on each line. Without `file_root`, names are relative to its folder."};
+static const sk_argument file_filter = {"file_filter", SK_STRING, 0,
+                                        "A shell pattern for the files to take from `file_root`.",
+                                        SK_DEFAULT_TEXT("*.npy")};
+static const sk_argument roi_axes = {"roi_axes", SK_INT, SK_LIST,
+                                     "The axes that the region's coordinates are for; else all."};
+static const sk_argument roi_start = {"roi_start", SK_INT, EACH_AXIS, "Where the region begins."};
+static const sk_argument rel_roi_start = {"rel_roi_start", SK_FLOAT, EACH_AXIS,
+                                          "The same, as fractions of the array."};
+static const sk_argument roi_end = {"roi_end", SK_INT, EACH_AXIS, "Where the region ends."};
+static const sk_argument rel_roi_end = {"rel_roi_end", SK_FLOAT, EACH_AXIS,
+                                        "The same, as fractions of the array."};
+static const sk_argument roi_shape = {"roi_shape", SK_INT, EACH_AXIS, "The region's extents."};
+static const sk_argument rel_roi_shape = {"rel_roi_shape", SK_FLOAT, EACH_AXIS,
+                                          "The same, as fractions of the array."};
+static const sk_argument fill_value = {"fill_value", SK_FLOAT, SK_UNBOUNDED, "The padding's value.",
+                                       SK_DEFAULT(0)};
+
+static const sk_corners region = {&roi_start,   &rel_roi_start, &roi_end,
+                                  &rel_roi_end, &roi_shape,     &rel_roi_shape};
+
+enum {
+    /* A file no larger is read along with its header. */
+    SMALL_FILE = 16 << 10,
+};
+
+typedef struct sample {
+    sk_place place;
+    sk_npy array;
+    const uint8_t *whole_file; /* or NULL */
+    sk_recipe recipe;
+} sample;
+
+static bool prepare(sk_node *node, const sk_setup *setup, stoker_error *error) {
+    sk_listing *self = node->state;
+    sk_read_early_for_gpu(node, setup);
+    return sk_check_corners(node, &region, error) &&
+           sk_listing_open(node, &file_root, &file_list, false, error) &&
+           (self->list.count ||
+            sk_scan_two_levels(&self->list, self->folder, sk_string(node, &file_filter), error)) &&
+           sk_listing_finish(node, setup, error);
+}
+
+static int open_file(const sk_call *call, int64_t *size) {
+    sk_path path;
+    sk_listing_pick(call, sk_sampler_index(call->node->state, call), path);
+    return sk_file_open(path, size, call->error);
+}
+
+static bool read_header(const sk_call *call, sample *own) {
+    int64_t size;
+    int file = open_file(call, &size);
+    if (file < 0)
+        return false;
+    size_t bytes = size <= SMALL_FILE ? (size_t)size : SK_NPY_HEAD;
+    uint8_t *head = sk_arena_take(call->memory, bytes, call->error);
+    bool done = head && sk_file_read_at(file, 0, head, bytes, call->error);
+    close(file);
+    own->whole_file = size <= SMALL_FILE ? head : NULL;
+    return done && sk_npy_parse(&own->array, head, size, call->error);
+}
+
+static bool crop_to_region(const sk_call *call, sk_recipe *recipe) {
+    sk_axes picked = {recipe->result.ndim, {0, 1, 2, 3, 4, 5, 6, 7}};
+    if (sk_fixed_list(call->node, &roi_axes).count &&
+        !sk_read_axes(call, &recipe->result, &roi_axes, NULL, &picked))
+        return false;
+    sk_channel_values *fill = &recipe->conversion.fill;
+    fill->values = sk_float_list(call, &fill_value, &fill->count);
+    return fill->values &&
+           sk_crop_to_corners(call, recipe, &region, picked, sk_bounds_policy(call->node));
+}
+
+/* Reads only the box of stored elements that the recipe shows. */
+static bool read_region(const sk_call *call, const sample *own, int file, void *out) {
+    sk_recipe recipe = own->recipe;
+    int64_t first[SK_MAX_DIMS], *shape = recipe.source.shape;
+    bool is_result = !own->array.fortran_order;
+    for (sk_view_axis *axis = recipe.view.axes; axis < recipe.view.axes + recipe.result.ndim;
+         axis++) {
+        first[axis->source] = axis->start + axis->first;
+        shape[axis->source] = axis->end - axis->first;
+        is_result &= shape[axis->source] == axis->extent;
+        axis->start = -axis->first;
+    }
+    void *box = is_result
+                    ? out
+                    : sk_arena_take(call->scratch, sk_tensor_bytes(&recipe.source), call->error);
+    return box &&
+           sk_npy_read_box(&own->array, file, first, shape, box, call->scratch, call->error) &&
+           (is_result || sk_npy_run_recipe(call, recipe, box, out));
+}
+
+static bool describe(sk_call *call) {
+    sample *own = call->sample_state;
+    if (!read_header(call, own))
+        return false;
+    sk_npy_start_recipe(&own->recipe, &own->array);
+    if (!crop_to_region(call, &own->recipe))
+        return false;
+    sk_tensor *output = sk_output(call, 0);
+    own->recipe.result.origin = output->origin;
+    *output = own->recipe.result;
+    return true;
+}
+
+static bool read_elements(const sk_call *call, void *out) {
+    const sample *own = call->sample_state;
+    if (own->whole_file)
+        return sk_npy_run_recipe(call, own->recipe, own->whole_file + own->array.data_offset, out);
+    int64_t size;
+    int file = open_file(call, &size);
+    if (file < 0)
+        return false;
+    bool done = read_region(call, own, file, out);
+    close(file);
+    return done;
+}
+
+/* On the GPU the output is early, and so in pinned memory until it is given the GPU's address. */
+static bool run(sk_call *call) {
+    sk_tensor *output = sk_output(call, 0);
+    if (!read_elements(call, output->data))
+        return false;
+    output->data = (void *)sk_call_share(call, output->data, sk_tensor_bytes(output));
+    return output->data != NULL;
+}
+
+const sk_operator sk_op_numpy_reader = {
+    .name = "readers.numpy",
+    .old_names = "numpy_reader",
+    .doc = "Reads arrays, or regions of them, from NumPy's .npy files.",
+    .devices = SK_ON_BOTH,
+    .outputs = 1,
+    .arguments =
+        SK_ARGUMENTS(&file_root, &file_list, &sk_files, &file_filter, &roi_axes, &roi_start,
+                     &rel_roi_start, &roi_end, &rel_roi_end, &roi_shape, &rel_roi_shape,
+                     &sk_out_of_bounds_policy, &fill_value, SK_SAMPLER_ARGUMENTS),
+    .hints = SK_READER_HINTS " cache_header_information register_buffers use_o_direct",
+    .traits = SK_RANDOM,
+    .state_size = sizeof(sk_listing),
+    .sample_size = sizeof(sample),
+    .prepare = prepare,
+    .destroy = sk_listing_destroy,
+    .begin = sk_sampler_begin,
+    .describe = describe,
+    .run = run,
+};

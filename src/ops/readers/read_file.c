@@ -1,0 +1,34 @@
+#include <limits.h>
+#include <string.h>
+
+#include "formats/file.h"
+#include "graph/call.h"
+
+static bool describe(sk_call *call) {
+    const sk_tensor *input = sk_input(call, 0);
+    if (!sk_expect_bytes(call, "a file's name"))
+        return false;
+    /* Names may be padded with zeros. */
+    size_t length = input->shape[0] ? strnlen(input->data, (size_t)input->shape[0]) : 0, size = 0;
+    if (length == 0 || length >= PATH_MAX)
+        return sk_bad_data(call->error, "a file's name cannot have %zu bytes", length);
+    char *path = sk_arena_take(call->ledger, length + 1, call->error);
+    if (!path)
+        return false;
+    *(char *)mempcpy(path, input->data, length) = '\0';
+    void *data = sk_file_read(path, sk_arena_allocator, call->outputs, &size, call->error);
+    *sk_output(call, 0) = (sk_tensor){data, {(int64_t)size}, 1, STOKER_UINT8, .origin.name = path};
+    return data != NULL;
+}
+
+const sk_operator sk_op_read_file = {
+    .name = "io.file.read",
+    .doc = "Gives the bytes of the file whose name the input's bytes spell.",
+    .devices = SK_ON_CPU,
+    .min_inputs = 1,
+    .max_inputs = 1,
+    .outputs = 1,
+    .hints = "dont_use_mmap use_o_direct",
+    .traits = SK_EARLY | SK_READS_INPUTS,
+    .describe = describe,
+};

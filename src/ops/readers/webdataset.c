@@ -1,0 +1,160 @@
+#include "formats/webdataset.h"
+
+#include <inttypes.h>
+#include <strings.h>
+
+#include "formats/tar.h"
+#include "ops/readers/records.h"
+
+static const sk_argument paths = {"paths", SK_STRING, SK_LIST | SK_REQUIRED, "The tar archives."};
+static const sk_argument index_paths = {
+    "index_paths", SK_STRING, SK_LIST,
+    "An index for each archive, as wds2idx writes it. Without them, the archives are scanned."};
+static const sk_argument ext = {
+    "ext", SK_STRING, SK_LIST | SK_REQUIRED,
+    "For each output, the extension to take, or several such as \"jpg;png\". An extension is all "
+    "that follows the first dot of a file's name."};
+static const sk_argument case_sensitive_extensions = {
+    "case_sensitive_extensions", SK_BOOL, 0, "Tell upper from lower case in `ext`.", SK_DEFAULT(1)};
+static const sk_argument dtypes = {"dtypes", SK_DTYPE, SK_LIST,
+                                   "For each output, the type to take the bytes as; else UINT8."};
+static const sk_argument missing_component_behavior = {
+    "missing_component_behavior", SK_STRING, 0,
+    "If a sample lacks a file: \"empty\" gives an empty tensor, \"skip\" leaves the sample out, "
+    "and "
+    "\"error\" fails.",
+    SK_DEFAULT_TEXT("empty")};
+
+typedef struct sample {
+    sk_place place;
+    sk_record_file *file;
+    const sk_record *records;
+} sample;
+
+static bool read_behavior(const sk_node *node, sk_when_missing *behavior, stoker_error *error) {
+    static const char *const words[] = {"empty", "skip", "error"};
+    const char *word = sk_string(node, &missing_component_behavior);
+    for (*behavior = SK_MISSING_EMPTY; *behavior <= SK_MISSING_ERROR; ++*behavior)
+        if (!*word || strcasecmp(word, words[*behavior]) == 0)
+            return true;
+    return sk_misuse(error, "argument '%s' cannot be '%s'; the choices are: empty skip error",
+                     missing_component_behavior.name, word);
+}
+
+static bool is_ever_present(const sk_record_set *set, size_t component, size_t components) {
+    for (const sk_record_file *file = set->files; file < set->files + set->count; file++)
+        for (size_t i = component; i < file->count; i += components)
+            if (file->records[i].name)
+                return true;
+    return false;
+}
+
+static bool check_presence(const sk_record_set *set, const sk_webdataset *wanted,
+                           stoker_error *error) {
+    for (size_t i = 0; i < wanted->components; i++) {
+        if (is_ever_present(set, i, wanted->components))
+            continue;
+        if (wanted->when_missing == SK_MISSING_SKIP)
+            return sk_bad_data(error, "no sample has all the components that 'ext' names");
+        sk_warn(wanted->warnings, "readers.webdataset: no sample has a component '%s'.",
+                wanted->extensions[i]);
+    }
+    return true;
+}
+
+static bool prepare(sk_node *node, const sk_setup *setup, stoker_error *error) {
+    sk_record_reader *self = node->state;
+    sk_webdataset wanted = {.case_sensitive = sk_fixed(node, &case_sensitive_extensions) != 0,
+                            .warnings = setup->warnings};
+    size_t indexes;
+    wanted.extensions = sk_strings(node, &ext, &wanted.components);
+    wanted.index_paths = sk_strings(node, &index_paths, &indexes);
+    wanted.index_paths = indexes ? wanted.index_paths : NULL;
+    sk_read_early_for_gpu(node, setup);
+    if (wanted.components == 0)
+        return sk_misuse(error, "argument 'ext' is an empty list");
+    return (!sk_given(node, &dtypes) || sk_expect_count(&dtypes, sk_fixed_list(node, &dtypes),
+                                                        node->output_count, false, error)) &&
+           read_behavior(node, &wanted.when_missing, error) &&
+           sk_record_reader_open(node, &paths, &index_paths, error) &&
+           sk_scan_files(&self->set, sk_webdataset_index, &wanted, error) &&
+           check_presence(&self->set, &wanted, error) &&
+           sk_record_reader_finish(node, setup, node->output_count, error);
+}
+
+static bool describe_component(const sk_call *call, int index, const sample *own) {
+    sk_record record = own->records[index];
+    sk_tensor *output = sk_output(call, index);
+    if (record.name) {
+        output->origin.member = own->file->names + record.name - 1;
+        output->origin.offset = (int64_t)record.offset;
+    }
+    stoker_dtype dtype = (stoker_dtype)sk_at(sk_fixed_list(call->node, &dtypes), index);
+    int64_t size = (int64_t)record.size;
+    if (size % sk_dtype_size(dtype))
+        return sk_bad_data(call->error, "its %" PRId64 " bytes are no whole number of %s values",
+                           size, sk_dtype_name(dtype));
+    sk_output_at(call, index, dtype, NULL, size / sk_dtype_size(dtype));
+    if (!(call->node->traits & SK_EARLY))
+        return true;
+    output->data = sk_arena_take(sk_output_arena(call, index), (size_t)size, call->error);
+    return output->data != NULL;
+}
+
+/* The header comes along, which shows whether the index is right. */
+static bool read_component(const sk_call *call, int index, const sample *own) {
+    sk_record_reader *self = call->node->state;
+    sk_record record = own->records[index];
+    const sk_tensor *output = sk_output(call, index);
+    int64_t offset = (int64_t)record.offset, size = (int64_t)record.size;
+    uint8_t header[SK_TAR_BLOCK];
+    struct iovec parts[] = {{header, sizeof header}, {output->data, (size_t)size}};
+    if (!record.name)
+        return true;
+    if (!sk_record_file_read(&self->set, own->file, offset - SK_TAR_BLOCK, parts, 2, call->error))
+        return false;
+    return sk_tar_header_fits(header, size, output->origin.member) ||
+           sk_bad_data(call->error,
+                       "its %" PRId64 " bytes do not start at byte %" PRId64
+                       ". Unless the file is damaged, the index is stale" SK_STALE_INDEX,
+                       size, offset);
+}
+
+static bool for_used_components(sk_call *call, bool (*step)(const sk_call *, int, const sample *)) {
+    for (int i = 0; i < call->node->output_count; i++) {
+        if (call->node->demands[i].used && !step(call, i, call->sample_state)) {
+            sk_output(call, 0)->origin = sk_output(call, i)->origin; /* the one that errors name */
+            return false;
+        }
+    }
+    return true;
+}
+
+static bool describe(sk_call *call) {
+    sample *own = call->sample_state;
+    own->records = sk_record_reader_pick(call, &own->file);
+    return for_used_components(call, describe_component);
+}
+
+static bool run(sk_call *call) {
+    return for_used_components(call, read_component);
+}
+
+const sk_operator sk_op_webdataset_reader = {
+    .name = "readers.webdataset",
+    .doc = "Reads tar archives in which neighbouring files whose names agree up to the first dot "
+           "make a sample. There is an output for each entry of `ext`.",
+    .devices = SK_ON_CPU,
+    .outputs_from = &ext,
+    .arguments = SK_ARGUMENTS(&paths, &index_paths, &ext, &case_sensitive_extensions, &dtypes,
+                              &missing_component_behavior, SK_SAMPLER_ARGUMENTS),
+    .hints = SK_READER_HINTS,
+    .traits = SK_RANDOM,
+    .state_size = sizeof(sk_record_reader),
+    .sample_size = sizeof(sample),
+    .prepare = prepare,
+    .destroy = sk_record_reader_destroy,
+    .begin = sk_sampler_begin,
+    .describe = describe,
+    .run = run,
+};

@@ -20,5 +20,12 @@
     SK_ROUTINE_OF(name, Job, module, name##_blocks, name##_plain, name##_vector)
 // NOLINTEND(bugprone-macro-parentheses)
 
+/* Before a loop whose stores do not touch what it loads. */
+#ifdef __clang__
+#define SK_NO_OVERLAP
+#else
+#define SK_NO_OVERLAP _Pragma("GCC ivdep")
+#endif
+
 /* The `blocks` of a job whose kernel has an item for each of its `count`. */
 #define SK_ITEM_BLOCKS(job) SK_DIV_UP((job)->count, SK_BLOCK_ITEMS)

@@ -33,12 +33,10 @@ SETTINGS = {
     "color_twist": {"hue": 400.0, "saturation": 0.3, "contrast": 1.5, "brightness": 1.2},
 }
 for name, settings in SETTINGS.items():
-    # The matrix is in fixed point or summed in another order, so ties may fall the other way.
-    level = int(name not in ("brightness", "contrast", "brightness_contrast"))
     graph = call(name, **settings)
-    case(f"color: {name}", graph, images(), layout="HWC", atol=level)
+    case(f"color: {name}", graph, images(), layout="HWC", atol=1)
     case(f"color: {name} by default", call(name), SEQUENCES)
-    case(f"color: {name} of volumes", graph, images(lead=(2,)), layout="DHWC", atol=level)
+    case(f"color: {name} of volumes", graph, images(lead=(2,)), layout="DHWC", atol=1)
     case(f"color: {name} to float", call(name, "FLOAT", **settings), images(), atol=1e-3)
     floats = images(dtype=np.float32)
     case(f"color: {name} of floats", graph, floats, atol=1 if name == "hsv" else 1e-3)
@@ -52,6 +50,7 @@ for name, (source, target) in itertools.product(
     case(f"color: {name} from {source} to {target}", graph, samples, atol=1, rtol=1e-6)
 
 case("color: brightness of one channel", call("brightness", brightness=1.5), images(1))
+case("color: a strong contrast", call("contrast", contrast=4.3), images())
 case("color: a strong twist", call("hsv", saturation=40.0, hue=10.0), images(), atol=1)
 case("color: hue of halves", call("hue", hue=30.0), images(dtype=np.float16), atol=0.3)
 case(
@@ -120,8 +119,8 @@ for algorithm, dtype in itertools.product(
     case(
         f"debayer: {algorithm} of {dtype}",
         debayer(algorithm),
-        tensors((10, 134), (4, 4), (30, 6), (8, 70), dtype=dtype),
-        BLUES,
+        tensors((10, 134), (4, 36), (6, 68), (8, 70), (4, 4), (30, 6), (6, 34), dtype=dtype),
+        [*BLUES, *BLUES[:3]],
         atol=int(algorithm == "gray_ocv"),
         dali="gpu" if algorithm == "default_npp" else "cpu",
     )

@@ -4,10 +4,12 @@
 
 /* The pixels of row `y` that are two or more from its ends, in a loop that vectorises. */
 SK_INLINE void inner_pixels(const sk_debayer *job, int y, bool wide, sk_demosaicing method) {
-    sk_sensors at = sk_find_sensors(job, y, 2);
+    sk_sensors at;
+    sk_find_row(job, y, &at);
+    sk_find_column(job, 2, &at);
     int64_t first = (int64_t)y * job->width;
     uint8_t parity = at.is_green;
-#pragma GCC ivdep
+    SK_NO_OVERLAP
     for (int64_t x = 2; x < job->width - 2; x++, parity++) {
         for (int i = 0; i < 5; i++)
             at.columns[i] = x + i - 2;
@@ -25,17 +27,31 @@ SK_INLINE void inner_pixels_of(const sk_debayer *job, int y, bool wide) {
     }
 }
 
+SK_INLINE void inner_row(const sk_debayer *job, int y) {
+#ifdef __x86_64__
+    if (sk_debayer_row_avx2(job, y))
+        return;
+#endif
+    /* A copy that no function has seen cannot be changed by the stores. */
+    const sk_debayer own = *job;
+    if (own.wide)
+        inner_pixels_of(&own, y, true);
+    else
+        inner_pixels_of(&own, y, false);
+}
+
 SK_INLINE void debayer_loop(const sk_debayer *job, bool vectors) {
     for (int y = 0; y < job->height; y++) {
+        sk_sensors at;
+        sk_find_row(job, y, &at);
         for (int x = 0; x < job->width; x++) {
             if (vectors && x == 2 && job->width > 4) {
-                if (job->wide)
-                    inner_pixels_of(job, y, true);
-                else
-                    inner_pixels_of(job, y, false);
+                inner_row(job, y);
                 x = job->width - 2;
             }
-            sk_debayer_pixel(job, y, x);
+            sk_find_column(job, x, &at);
+            sk_demosaic(job->in, job->out, (int64_t)y * job->width + x, &at, job->wide,
+                        job->method);
         }
     }
 }

@@ -2,7 +2,6 @@
 #pragma once
 
 #include "base/tensor.h"
-#include "kernels/convolution/border.h"
 
 typedef enum sk_demosaicing {
     SK_DEMOSAIC_BILINEAR,
@@ -10,6 +9,13 @@ typedef enum sk_demosaicing {
     SK_DEMOSAIC_GRAY,       /* the luma of the bilinear result */
     SK_DEMOSAIC_CHROMA,     /* green from the axis along which the sensor's colour changes less */
 } sk_demosaicing;
+
+/* BT.601, in 14 bits. */
+enum {
+    SK_RED_LUMA = 4899,
+    SK_GREEN_LUMA = 9617,
+    SK_BLUE_LUMA = 1868,
+};
 
 /* One image of even height and width, with elements of 8 or 16 bits. */
 typedef struct sk_debayer {
@@ -61,7 +67,8 @@ SK_INLINE void sk_demosaic(const void *in, void *out, int64_t i, const sk_sensor
     int other = at->is_green ? 2 * upright : corners;
     int red = at->in_red_row ? own : other, blue = at->in_red_row ? other : own;
     if (method == SK_DEMOSAIC_GRAY) {
-        uint32_t luma = 4899 * (uint32_t)red + 9617 * (uint32_t)green + 1868 * (uint32_t)blue;
+        uint32_t luma = SK_RED_LUMA * (uint32_t)red + SK_GREEN_LUMA * (uint32_t)green +
+                        SK_BLUE_LUMA * (uint32_t)blue;
         sk_put_level(out, wide, i, (int)((luma + 32768) >> 16));
         return;
     }
@@ -71,28 +78,28 @@ SK_INLINE void sk_demosaic(const void *in, void *out, int64_t i, const sk_sensor
     sk_put_level(out, wide, 3 * i + 2, (blue + half) >> 2);
 }
 
-/* NPP mirrors the sensors at the edges. OpenCV repeats the nearest pixel that has all neighbours.
- */
-SK_INLINE sk_sensors sk_find_sensors(const sk_debayer *job, int y, int x) {
-    if (job->method != SK_DEMOSAIC_CHROMA && job->height > 2 && job->width > 2) {
-        y = sk_clamp(y, 1, job->height - 2);
-        x = sk_clamp(x, 1, job->width - 2);
-    }
-    sk_sensors at;
+/* Fills in five places along an axis, and returns the middle one. NPP mirrors the sensors at the
+ * edges. OpenCV repeats the nearest pixel that has all neighbours. */
+SK_INLINE int sk_find_neighbours(const sk_debayer *job, int i, int extent, int step,
+                                 int64_t *places) {
+    if (job->method != SK_DEMOSAIC_CHROMA && extent > 2)
+        i = sk_clamp(i, 1, extent - 2);
     SK_UNROLL
-    for (int i = 0; i < 5; i++) {
-        at.rows[i] =
-            (int64_t)sk_edge_index(y + i - 2, job->height, SK_EDGE_REFLECT_101) * job->width;
-        at.columns[i] = sk_edge_index(x + i - 2, job->width, SK_EDGE_REFLECT_101);
+    for (int k = 0; k < 5; k++) {
+        int j = __builtin_abs(i + k - 2), mirrored = SK_MIN(j, 2 * (extent - 1) - j);
+        places[k] = (int64_t)(extent == 2 ? j & 1 : mirrored) * step;
     }
-    at.in_red_row = (y & 1) == job->red_y;
-    at.is_green = at.in_red_row != ((x & 1) == job->red_x);
-    return at;
+    return i;
 }
 
-SK_INLINE void sk_debayer_pixel(const sk_debayer *job, int y, int x) {
-    sk_sensors at = sk_find_sensors(job, y, x);
-    sk_demosaic(job->in, job->out, (int64_t)y * job->width + x, &at, job->wide, job->method);
+SK_INLINE void sk_find_row(const sk_debayer *job, int y, sk_sensors *at) {
+    at->in_red_row =
+        (sk_find_neighbours(job, y, job->height, job->width, at->rows) & 1) == job->red_y;
+}
+
+SK_INLINE void sk_find_column(const sk_debayer *job, int x, sk_sensors *at) {
+    bool in_red_column = (sk_find_neighbours(job, x, job->width, 1, at->columns) & 1) == job->red_x;
+    at->is_green = at->in_red_row != in_red_column;
 }
 
 SK_INLINE int64_t sk_debayer_items(const sk_debayer *job) {
@@ -101,9 +108,17 @@ SK_INLINE int64_t sk_debayer_items(const sk_debayer *job) {
 
 /* There are fewer than 2^31. */
 SK_INLINE void sk_debayer_item(const sk_debayer *job, int64_t i) {
-    sk_debayer_pixel(job, (int)i / job->width, (int)i % job->width);
+    sk_sensors at;
+    sk_find_row(job, (int)i / job->width, &at);
+    sk_find_column(job, (int)i % job->width, &at);
+    sk_demosaic(job->in, job->out, i, &at, job->wide, job->method);
 }
 
 #ifndef __CUDA__
+
 extern const struct sk_routine sk_routine_debayer;
+
+/* Makes the pixels of a row that are two or more from its ends, or else returns false. */
+bool sk_debayer_row_avx2(const sk_debayer *job, int y);
+
 #endif

@@ -13,12 +13,8 @@ SK_INLINE void gain_loop(const sk_color_gain *job, bool vectors) {
     _Alignas(SK_ALIGNMENT) float values[CHUNK];
     for (int64_t first = 0; first < job->count; first += CHUNK) {
         int64_t count = SK_MIN(CHUNK, job->count - first);
-        const float *in = values;
+        const float *in = sk_view_floats(values, job->in, job->in_type, first, count, vectors);
         float *out = job->out_type == STOKER_FLOAT32 ? (float *)job->out + first : values;
-        if (job->in_type == STOKER_FLOAT32)
-            in = (const float *)job->in + first;
-        else
-            sk_load_floats(values, job->in, job->in_type, first, count, vectors);
         for (int64_t i = 0; i < count; i++)
             out[i] = in[i] * job->gain + job->offset;
         if (out == values)
@@ -28,16 +24,33 @@ SK_INLINE void gain_loop(const sk_color_gain *job, bool vectors) {
 
 SK_TUNED_ROUTINE(color_gain, sk_color_gain, color, SK_ITEM_BLOCKS, gain_loop);
 
+bool sk_byte_gain_quantize(sk_byte_gain *job, float gain, float offset) {
+    const float scale = 1 << SK_GAIN_BITS, limit = INT16_MAX / scale - 1;
+    if (!(gain >= 0 && 256 * gain < 2 * limit && fabsf(offset) < limit &&
+          fabsf(255 * gain + offset) < limit))
+        return false;
+    job->gain = (uint16_t)lrintf(gain * 256 * scale);
+    job->offset = (int16_t)lrintf((offset + 0.5f) * scale);
+    return true;
+}
+
+SK_ITEM_ROUTINE(byte_gain, sk_byte_gain, color);
+
 SK_INLINE void mix_loop(const sk_color_mix *job, bool vectors) {
-    _Alignas(SK_ALIGNMENT) float in[3 * CHUNK], out[3 * CHUNK];
+    _Alignas(SK_ALIGNMENT) float loaded[3 * CHUNK], mixed[3 * CHUNK];
     for (int64_t first = 0; first < job->count; first += CHUNK) {
         int64_t count = SK_MIN(CHUNK, job->count - first);
-        sk_load_floats(in, job->in, job->in_type, 3 * first, 3 * count, vectors);
+        const float *in =
+            sk_view_floats(loaded, job->in, job->in_type, 3 * first, 3 * count, vectors);
+        float *out = job->out_type == STOKER_FLOAT32 ? (float *)job->out + 3 * first : mixed;
+        SK_NO_OVERLAP
         for (int64_t i = 0; i < count; i++)
             for (int c = 0; c < 3; c++)
                 out[3 * i + c] =
                     sk_mix_floats(job->rows[c], in[3 * i], in[3 * i + 1], in[3 * i + 2]);
-        sk_store_floats(job->out, job->out_type, 3 * first, out, 3 * count, SK_TIES_AWAY, vectors);
+        if (out == mixed)
+            sk_store_floats(job->out, job->out_type, 3 * first, out, 3 * count, SK_TIES_AWAY,
+                            vectors);
     }
 }
 

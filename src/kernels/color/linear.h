@@ -21,6 +21,30 @@ SK_INLINE void sk_color_gain_item(const sk_color_gain *job, int64_t i) {
     sk_store_float(job->out, job->out_type, i, value * job->gain + job->offset);
 }
 
+/* The same from bytes to bytes, in 16-bit arithmetic with so many bits after the point. */
+#define SK_GAIN_BITS 6
+
+typedef struct sk_byte_gain {
+    const uint8_t *in;
+    uint8_t *out;
+    int64_t count;
+    uint16_t gain;  /* has 8 more bits after the point than the sum */
+    int16_t offset; /* with the half that rounds */
+} sk_byte_gain;
+
+SK_INLINE int64_t sk_byte_gain_items(const sk_byte_gain *job) {
+    return job->count;
+}
+
+/* The sum may wrap around on the way, but not in the end. */
+SK_INLINE void sk_byte_gain_item(const sk_byte_gain *job, int64_t i) {
+    uint16_t scaled = (uint16_t)(job->in[i] << 8);
+    uint16_t product = (uint16_t)((uint32_t)scaled * job->gain >> 16);
+    int16_t level = (int16_t)((int16_t)(product + job->offset) >> SK_GAIN_BITS);
+    level = (int16_t)SK_MAX(level, 0);
+    job->out[i] = (uint8_t)SK_MIN(level, 255);
+}
+
 /* Each channel is a weighted sum of the three, plus the row's fourth entry. */
 typedef struct sk_color_mix {
     const void *in;
@@ -79,7 +103,11 @@ SK_INLINE void sk_byte_mix_item(const sk_byte_mix *job, int64_t i) {
 
 #ifndef __CUDA__
 
-extern const struct sk_routine sk_routine_color_gain, sk_routine_color_mix, sk_routine_byte_mix;
+extern const struct sk_routine sk_routine_color_gain, sk_routine_byte_gain, sk_routine_color_mix,
+    sk_routine_byte_mix;
+
+/* Sets the job's numbers. False if they are too large for it. */
+bool sk_byte_gain_quantize(sk_byte_gain *job, float gain, float offset);
 
 /* Sets the job's numbers from a row for each output channel. False if they are so large that fixed
  * point could be off by a fifth of a level. */

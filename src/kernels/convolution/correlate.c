@@ -22,7 +22,7 @@ typedef struct tap {
     float weight;
 } tap;
 
-/* The floats from one row of the ring to the next. A last stretch may reach past the row's end. */
+/* The floats from one row of the ring to the next. A stretch may reach past a short row's end. */
 static int64_t ring_pitch(const sk_correlate *job) {
     int64_t width = job->out_size[2] + job->taps[2] - 1;
     return SK_ROUND_UP(width * job->planes.channels, 16) + STRETCH;
@@ -69,7 +69,9 @@ SK_INLINE void add_taps(float *out, const tap *taps, int64_t count, int64_t leng
         for (int64_t k = 0; k < count; k++)
             out[i] += taps[k].row[i] * taps[k].weight;
     }
-    for (int64_t i = 0; vectors && i < length; i += STRETCH) {
+    for (int64_t next = 0; vectors && next < length; next += STRETCH) {
+        /* The last stretch overlaps the one before, if there is one. */
+        int64_t i = next ? SK_MIN(next, length - STRETCH) : 0;
         lanes sums[SUMS] = {0};
         for (int64_t k = 0; k < count; k++) {
             SK_UNROLL
@@ -109,6 +111,7 @@ SK_INLINE void correlate_loop(const sk_correlate *job, bool vectors) {
     /* Stray bits past the rows' ends could be subnormal, and so slow. */
     memset(job->scratch, 0, (size_t)(sums - (float *)job->scratch) * sizeof(float));
     taps[0] = (tap){addend, 1};
+    bool is_direct = job->out_type == STOKER_FLOAT32 && length >= STRETCH;
     int64_t first = 0;
     for (int64_t plane = 0; plane < job->planes.count; plane++) {
         for (int z = 0; z < job->out_size[0]; z++) {
@@ -116,8 +119,11 @@ SK_INLINE void correlate_loop(const sk_correlate *job, bool vectors) {
                 if (job->addend)
                     memcpy(addend, job->addend + first, (size_t)length * sizeof(float));
                 tap *end = gather_taps(job, taps + (job->addend != NULL), plane, z, y, vectors);
-                add_taps(sums, taps, end - taps, length, vectors);
-                sk_store_floats(job->out, job->out_type, first, sums, length, job->ties, vectors);
+                add_taps(is_direct ? (float *)job->out + first : sums, taps, end - taps, length,
+                         vectors);
+                if (!is_direct)
+                    sk_store_floats(job->out, job->out_type, first, sums, length, job->ties,
+                                    vectors);
             }
         }
     }

@@ -45,6 +45,10 @@ static bool adjust(const sk_call *call, const sk_tensor *in, const sk_tensor *ou
         .offset =
             (float)sk_number(call, &brightness_shift) * range + gain * (center - spread * center),
     };
+    sk_byte_gain bytes = {in->data, out->data, job.count};
+    if (in->dtype == STOKER_UINT8 && out->dtype == STOKER_UINT8 &&
+        sk_byte_gain_quantize(&bytes, job.gain, job.offset))
+        return sk_call_routine(call, &sk_routine_byte_gain, &bytes);
     return sk_call_routine(call, &sk_routine_color_gain, &job);
 }
 

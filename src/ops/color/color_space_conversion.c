@@ -56,7 +56,7 @@ static bool describe(sk_call *call) {
         return false;
     output->shape[output->ndim - 1] = job->out_channels;
     return output->dtype == STOKER_UINT8 ||
-           sk_bad_data(call->error, "the input must be uint8, not %s",
+           sk_bad_data(call->error, "the input must be UINT8, not %s",
                        sk_dtype_name(output->dtype));
 }
 

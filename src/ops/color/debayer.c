@@ -43,7 +43,7 @@ static bool describe(sk_call *call) {
         (output->layout[output->ndim - 1] == 'C' && !sk_expect_channels(output, 1, call->error)))
         return false;
     if (output->dtype != STOKER_UINT8 && output->dtype != STOKER_UINT16)
-        return sk_bad_data(call->error, "the input must be uint8 or uint16, not %s",
+        return sk_bad_data(call->error, "the input must be UINT8 or UINT16, not %s",
                            sk_dtype_name(output->dtype));
     int rows = sk_layout_axis(output->layout, 'H');
     int64_t height = output->shape[rows], width = output->shape[rows + 1];

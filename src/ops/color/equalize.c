@@ -10,7 +10,7 @@ static bool describe(sk_call *call) {
     if (!sk_expect_layout(output, "HW HWC CHW FHW FHWC FCHW", call->error))
         return false;
     if (output->dtype != STOKER_UINT8)
-        return sk_bad_data(call->error, "the input must be uint8, not %s",
+        return sk_bad_data(call->error, "the input must be UINT8, not %s",
                            sk_dtype_name(output->dtype));
     return (sk_volume(output->shape + sk_layout_axis(output->layout, 'H'), 2) <= INT32_MAX &&
             channels_of(output) <= UINT16_MAX) ||

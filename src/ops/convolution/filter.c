@@ -97,7 +97,7 @@ static bool describe(sk_call *call) {
     sk_tensor *output = sk_output(call, 0), filter = current(call, FILTER);
     sk_data_axes axes = sk_data_axes_of(output);
     if (filter.dtype != STOKER_FLOAT32)
-        return sk_bad_data(call->error, "the filter must be float32, not %s",
+        return sk_bad_data(call->error, "the filter must be FLOAT, not %s",
                            sk_dtype_name(filter.dtype));
     if (filter.ndim != axes.count)
         return sk_bad_data(call->error,

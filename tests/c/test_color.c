@@ -1,0 +1,190 @@
+/* The vector loops of the colour and convolution routines against the plain ones, on random work in
+ * memory of the exact size. Unlike the Python tests, these also run on Arm and under sanitizers. */
+#include <math.h>
+#include <stdlib.h>
+
+#include "kernels/color/debayer.h"
+#include "kernels/color/equalize.h"
+#include "kernels/color/linear.h"
+#include "kernels/convolution/byte_blur.h"
+#include "kernels/routine.h"
+#include "kernels/table.h"
+#include "support/check.h"
+
+#define ROUNDS 60
+
+static bool has_vectors;
+
+static float random_float(float limit) {
+    return (float)random_between(-10000, 10000) * limit / 10000;
+}
+
+/* `out` is the job's field for its result. */
+static void compare(const sk_routine *routine, const void *job, void *out, size_t bytes) {
+    void *expected = random_memory(bytes), *found = random_memory(bytes);
+    __builtin_memcpy(out, &expected, sizeof expected);
+    routine->plain(job);
+    __builtin_memcpy(out, &found, sizeof found);
+    (has_vectors ? routine->vector : routine->plain)(job);
+    assert_memory_equal(found, expected, bytes);
+    free(expected);
+    free(found);
+}
+
+static void floats_are_stored_alike(void **state) {
+    (void)state;
+    const float odd[] = {NAN,   -NAN, INFINITY, -INFINITY, 0.49999997f, -0.49999997f, 0x1p31f,
+                         -3e9f, 0.5f, -0.5f,    8388609,   254.5f,      65535.5f,     -32768.5f};
+    float values[101];
+    for (size_t i = 0; i < SK_COUNT(values); i++)
+        values[i] = i % 2 ? odd[i / 2 % SK_COUNT(odd)] : (float)random_between(-600, 600) / 2;
+    for (stoker_dtype dtype = STOKER_UINT8; dtype <= STOKER_INT64; dtype++) {
+        for (sk_ties ties = SK_TIES_AWAY; ties <= SK_TIES_TO_EVEN; ties++) {
+            int64_t expected[SK_COUNT(values)] = {0}, found[SK_COUNT(values)] = {0};
+            sk_store_floats(expected, dtype, 0, values, SK_COUNT(values), ties, false);
+            sk_store_floats(found, dtype, 0, values, SK_COUNT(values), ties, has_vectors);
+            assert_memory_equal(found, expected, sizeof found);
+        }
+    }
+}
+
+static void byte_gains_are_within_a_level(void **state) {
+    (void)state;
+    uint8_t levels[256], out[256];
+    for (int i = 0; i < 256; i++)
+        levels[i] = (uint8_t)i;
+    for (int round = 0; round < 50 * ROUNDS; round++) {
+        float gain = 2 + random_float(2.1f), offset = random_float(600);
+        sk_byte_gain job = {levels, out, 256};
+        if (!sk_byte_gain_quantize(&job, gain, offset))
+            continue;
+        sk_routine_byte_gain.plain(&job);
+        for (int i = 0; i < 256; i++)
+            assert_true(fabsf((float)out[i] - fminf(fmaxf((float)i * gain + offset, 0), 255)) <
+                        0.55f);
+        compare(&sk_routine_byte_gain, &job, &job.out, sizeof out);
+    }
+}
+
+static void byte_mixes_agree(void **state) {
+    (void)state;
+    for (int round = 0; round < 4 * ROUNDS; round++) {
+        sk_byte_mix job = {NULL, NULL, random_between(1, 110), round & 1 ? 1 : 3,
+                           round & 2 ? 1 : 3};
+        float rows[3][4] = {0};
+        for (int c = 0; c < 3; c++) {
+            rows[c][random_between(0, job.in_channels - 1)] = 1;
+            for (int i = 0; i < 4 && round & 4; i++)
+                rows[c][i] = random_float(i < 3 ? 2 : 200);
+        }
+        assert_true(sk_byte_mix_quantize(&job, rows));
+        job.in = random_memory((size_t)(job.count * job.in_channels));
+        compare(&sk_routine_byte_mix, &job, &job.out, (size_t)(job.count * job.out_channels));
+        free((void *)job.in);
+    }
+}
+
+static void equalize_plainly(const void *job) {
+    sk_equalize_on_host(job, false);
+}
+
+static void equalize_with_vectors(const void *job) {
+    sk_equalize_on_host(job, true);
+}
+
+static void equalizers_agree(void **state) {
+    (void)state;
+    const sk_routine routine = {.plain = equalize_plainly, .vector = equalize_with_vectors};
+    for (int round = 0; round < ROUNDS; round++) {
+        sk_equalize job = {NULL, NULL, 2, random_between(1, 900), random_between(1, 4)};
+        size_t bytes = (size_t)(job.planes * job.pixels * job.channels);
+        job.in = random_memory(bytes);
+        compare(&routine, &job, &job.out, bytes);
+        free((void *)job.in);
+    }
+}
+
+static void debayers_agree(void **state) {
+    (void)state;
+    for (int round = 0; round < 4 * ROUNDS; round++) {
+        sk_debayer job = {.height = 2 * random_between(1, 4),
+                          .width = 2 * random_between(1, 50),
+                          .red_y = round & 1,
+                          .red_x = round >> 1 & 1,
+                          .wide = round & 4,
+                          .method = (sk_demosaicing)(round >> 3 & 3)};
+        size_t bytes = (size_t)sk_debayer_items(&job) << job.wide;
+        job.in = random_memory(bytes);
+        compare(&sk_routine_debayer, &job, &job.out,
+                job.method == SK_DEMOSAIC_GRAY ? bytes : 3 * bytes);
+        free((void *)job.in);
+    }
+}
+
+static sk_planes random_planes(int depth, size_t *count) {
+    sk_planes planes = {
+        2, {depth, random_between(1, 9), random_between(1, 70)}, random_between(1, 4)};
+    *count = (size_t)(planes.count * depth * planes.size[1] * planes.size[2] * planes.channels);
+    return planes;
+}
+
+static sk_blur_window random_window(void) {
+    int radius = random_between(0, SK_BLUR_PAIRS - 1);
+    float weights[SK_BLUR_PAIRS];
+    for (int k = 0; k <= radius; k++)
+        weights[k] = 1 / (float)(2 * radius + 1);
+    sk_blur_window window;
+    assert_true(sk_blur_window_quantize(&window, weights, radius));
+    return window;
+}
+
+static void blurs_agree(void **state) {
+    (void)state;
+    for (int round = 0; round < ROUNDS; round++) {
+        size_t bytes;
+        sk_byte_blur job = {.planes = random_planes(1, &bytes), random_window(), random_window()};
+        job.in = random_memory(bytes);
+        job.scratch = random_memory(sk_byte_blur_scratch(&job));
+        compare(&sk_routine_byte_blur, &job, &job.out, bytes);
+        free((void *)job.in);
+        free(job.scratch);
+    }
+}
+
+static void correlations_agree(void **state) {
+    (void)state;
+    const stoker_dtype types[] = {STOKER_UINT8, STOKER_INT8, STOKER_UINT16, STOKER_INT16,
+                                  STOKER_INT32};
+    float weights[4 * 4 * 4];
+    for (size_t i = 0; i < SK_COUNT(weights); i++)
+        weights[i] = i % 7 ? random_float(0.3f) : 0;
+    for (int round = 0; round < 2 * ROUNDS; round++) {
+        size_t count;
+        sk_correlate job = {.weights = weights,
+                            .planes = random_planes(random_between(1, 3), &count),
+                            .in_type = types[round % SK_COUNT(types)],
+                            .edge = (sk_edge_rule)random_between(0, SK_EDGE_CONSTANT)};
+        job.out_type = round % 2 ? job.in_type : STOKER_FLOAT32;
+        for (int axis = 0; axis < 3; axis++) {
+            job.out_size[axis] = job.planes.size[axis];
+            job.taps[axis] = random_between(1, 4);
+            job.anchor[axis] = random_between(0, job.taps[axis] - 1);
+        }
+        job.in = random_memory(count * (size_t)sk_dtype_size(job.in_type));
+        job.scratch = random_memory(sk_correlate_scratch(&job));
+        compare(&sk_routine_correlate, &job, &job.out, count * (size_t)sk_dtype_size(job.out_type));
+        free((void *)job.in);
+        free(job.scratch);
+    }
+}
+
+int main(void) {
+    has_vectors = sk_kernels_available(1) != NULL;
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(floats_are_stored_alike), cmocka_unit_test(byte_gains_are_within_a_level),
+        cmocka_unit_test(byte_mixes_agree),        cmocka_unit_test(equalizers_agree),
+        cmocka_unit_test(debayers_agree),          cmocka_unit_test(blurs_agree),
+        cmocka_unit_test(correlations_agree),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}

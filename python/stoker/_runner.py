@@ -5,7 +5,7 @@ from typing import Any, Dict, List, Optional, Tuple, Union
 from . import _graph, _memory, _settings
 from ._engine import Engine
 from ._feeder import Feeder, Place
-from ._native import StokerError
+from ._native import StokerError, StokerWarning
 from .data_node import DataNode
 
 
@@ -125,7 +125,7 @@ class Runner:
         self._batches_to_consume -= 1
         try:
             batches = self._built_engine().next()
-        except StokerError:
+        except (StokerError, StokerWarning):
             raise
         except BaseException:
             # The wait was interrupted, so the batch is still to come.

@@ -1,5 +1,7 @@
 """External sources, Python functions and the ragged iterator, against real DALI."""
 
+import json
+
 import numpy as np
 import nvidia.dali
 import nvidia.dali.plugin.pytorch
@@ -8,59 +10,26 @@ import torch
 
 import stoker
 import stoker.plugin.pytorch
-from support import arrays, assert_same, make_pipeline, needs_real_gpu, photo, run, run_batches
+from support import (
+    ROOT,
+    arrays,
+    assert_same,
+    make_pipeline,
+    needs_real_gpu,
+    photo,
+    python,
+    run,
+    run_batches,
+)
 
 LIBRARIES = (stoker, nvidia.dali)
 IMAGES = [photo(5, 6), photo(7, 4)]
 
 
-def by_sample(info):
-    if info.idx_in_epoch >= 7:
-        raise StopIteration
-    return np.int32([info.idx_in_epoch, info.idx_in_batch, info.iteration, info.epoch_idx])
-
-
-def by_batch(info):
-    if info.iteration >= 4:
-        raise StopIteration
-    return [np.int32([info.iteration, info.epoch_idx])] * 2
-
-
-def generator():
-    for number in range(5):
-        yield np.int32([number, -number])
-
-
-SOURCES = {
-    "sample": {"source": by_sample, "batch": False},
-    "batch": {"source": by_batch, "batch_info": True},
-    "once": {"source": generator},
-    "raise": {"source": generator, "cycle": "raise"},
-    "quiet": {"source": list(generator()), "cycle": "quiet"},
-}
-
-
-def four_epochs(library, names, **arguments):
-    def graph():
-        return [library.fn.external_source(**SOURCES[name], **arguments) for name in names.split()]
-
-    pipe, seen = make_pipeline(graph, 2, library, py_num_workers=2), []
-    for _ in range(4):
-        with pytest.raises(StopIteration):
-            while True:
-                seen.append([batch.as_array().tolist() for batch in pipe.run()])
-        seen.append("end")
-        pipe.reset()
-    return seen
-
-
-@pytest.mark.parametrize("arguments", [{}, {"parallel": True, "prefetch_queue_depth": 3}])
-@pytest.mark.parametrize(
-    "names",
-    ["sample", "batch", "once", "raise raise", "sample quiet", "raise batch", "batch sample"],
-)
-def test_epochs(names, arguments):
-    assert four_epochs(stoker, names, **arguments) == four_epochs(nvidia.dali, names, **arguments)
+def test_sources_have_the_same_epochs():
+    script = ROOT / "tests" / "heavy" / "source_epochs.py"
+    ours, theirs = (json.loads(python(script, library.__name__).stdout) for library in LIBRARIES)
+    assert ours == theirs and len(ours["parallel sample"]) == 16
 
 
 def flip_and_sum(image):

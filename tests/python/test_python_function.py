@@ -12,7 +12,7 @@ import pytest
 
 import stoker
 from stoker import Pipeline, fn, ops
-from stoker.tensors import TensorGPU, TensorListCPU
+from stoker.tensors import TensorCPU, TensorGPU
 from support import arrays, assert_same, make_pipeline, photo, python, run, run_batches
 
 IMAGES = [photo(5, 6), photo(7, 4), photo(0, 3)]
@@ -88,14 +88,10 @@ def test_inputs_may_be_changed_and_kept():
 
 @pytest.mark.parametrize("threads", [1, 4])
 def test_calls_come_in_order_and_one_at_a_time(threads, device):
-    calls = []
+    calls, tensor = [], TensorGPU if device == "gpu" else TensorCPU
 
     def note(step, capsules):
-        (first,) = arrays(
-            stoker.tensors.TensorListGPU(capsules[:1])
-            if device == "gpu"
-            else TensorListCPU(capsules[:1])
-        )
+        first = np.asarray(tensor(capsules[0]).as_cpu())
         calls.append((int(first), step))
         time.sleep(0.001)
         calls.append("done")
@@ -164,6 +160,20 @@ def test_samples_in_another_branch_are_left_out(taken):
     values = np.int32([1, 2, 3, 4])
     assert run(graph, values, np.bool_(taken)) == np.where(taken, -values, values).tolist()
     assert seen == [sum(taken)] * any(taken)
+
+
+def test_a_function_without_outputs_runs_in_its_branch():
+    seen = []
+
+    @stoker.pipeline_def(batch_size=4, enable_conditionals=True, prefetch_queue_depth=1)
+    def job():
+        x = counter()
+        if x > 1:
+            fn.python_function(x, function=seen.append, num_outputs=0)
+            x = fn.python_function(x, function=lambda number: -number)
+        return x
+
+    assert numbers(job()) == [0, 1, -2, -3] and seen == [2, 3]
 
 
 @pytest.mark.parametrize("kind", [ZeroDivisionError, StopIteration, SystemExit])

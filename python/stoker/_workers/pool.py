@@ -64,10 +64,9 @@ class _Source:
 
 def _pickle(feeders: List[Feeder], pickler: Any) -> List[bytes]:
     """How to load the feeders, and then they. `pickler` may come with options for both steps."""
-    given: List[Any] = (
-        list(pickler) if isinstance(pickler, (list, tuple)) else [pickler or pickling]
-    )
-    module, dump_options, load_options = [*given, {}, {}][:3]
+    given = pickler if isinstance(pickler, (list, tuple)) else [pickler or pickling]
+    parts: List[Any] = [*given, None, None]
+    module, dump_options, load_options = parts[:3]
     if not (hasattr(module, "dumps") and hasattr(module, "loads")):
         raise ValueError("py_callback_pickler must have the functions dumps and loads")
     return [

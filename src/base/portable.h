@@ -37,3 +37,8 @@ SK_INLINE int64_t sk_clamp64(int64_t value, int64_t low, int64_t high) {
     value = SK_MAX(value, low);
     return SK_MIN(value, high);
 }
+
+/* For numbers that are not negative. Dividing 64 bits takes several times as long as 32. */
+SK_INLINE int64_t sk_divide(int64_t a, int64_t b) {
+    return (a | b) >> 32 ? a / b : (int64_t)((uint32_t)a / (uint32_t)b);
+}

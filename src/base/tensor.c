@@ -27,6 +27,10 @@ int sk_layout_axis(const char *layout, char letter) {
     return found ? (int)(found - layout) : -1;
 }
 
+int sk_channel_axis(const sk_tensor *tensor) {
+    return tensor->layout[0] ? sk_layout_axis(tensor->layout, 'C') : tensor->ndim - 1;
+}
+
 void sk_layout_copy(char to[SK_MAX_DIMS + 1], const char *layout) {
     size_t length = strnlen(layout, SK_MAX_DIMS);
     memmove(to, layout, length);

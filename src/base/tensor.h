@@ -59,5 +59,8 @@ bool sk_check_shape(const int64_t *shape, int ndim, stoker_error *error);
 /* The axis that `layout` calls `letter`, or -1. */
 int sk_layout_axis(const char *layout, char letter);
 
+/* The C axis, or without a layout the last; else -1. */
+int sk_channel_axis(const sk_tensor *tensor);
+
 /* Stores `layout`, cut to SK_MAX_DIMS letters. */
 void sk_layout_copy(char to[SK_MAX_DIMS + 1], const char *layout);

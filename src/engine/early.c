@@ -15,8 +15,9 @@ static bool can_be_early(const sk_node *node, const uint8_t *marks) {
         return true;
     if (node->role == SK_DECODES || node->role == SK_RESAMPLES)
         return false;
-    for (size_t i = 0; !(node->traits & SK_SHAPE_ONLY) && i < node->input_count; i++)
-        if (!(marks[node->inputs[i].from.node] & POSSIBLE))
+    for (size_t i = 0; i < node->input_count; i++)
+        if (!(sk_input_traits(node, i) & SK_SHAPE_ONLY) &&
+            !(marks[node->inputs[i].from.node] & POSSIBLE))
             return false;
     return true;
 }
@@ -32,11 +33,9 @@ bool sk_plan_hasten(sk_plan *plan, stoker_error *error) {
         sk_node *node = graph->nodes[n];
         if (marks[n] == (POSSIBLE | WANTED))
             node->traits |= SK_EARLY;
-        bool reads =
-            (node->traits & SK_READS_INPUTS) ||
-            ((node->traits & SK_EARLY) && !(node->traits & SK_SHAPE_ONLY) && !node->op->answer);
-        for (size_t i = 0; reads && i < node->input_count; i++)
-            marks[node->inputs[i].from.node] |= WANTED;
+        for (size_t i = 0; !node->op->answer && i < node->input_count; i++)
+            if (sk_describes_from_contents(sk_input_traits(node, i)))
+                marks[node->inputs[i].from.node] |= WANTED;
         for (size_t i = 0; i < node->setting_count; i++)
             if (node->settings[i].per_sample)
                 marks[node->settings[i].link.from.node] |= WANTED;

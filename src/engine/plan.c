@@ -93,11 +93,12 @@ static bool connect(sk_plan *plan, sk_link *link, whereabouts wanted, stoker_err
 }
 
 static bool connect_node(sk_plan *plan, sk_node *node, stoker_error *error) {
-    whereabouts inputs = node->on_gpu && !(node->traits & SK_READS_INPUTS) ? ON_GPU : ON_HOST;
-    for (size_t i = 0; i < node->input_count; i++)
-        if (!connect(plan, &node->inputs[i], node->traits & SK_SHAPE_ONLY ? ANYWHERE : inputs,
-                     error))
+    for (size_t i = 0; i < node->input_count; i++) {
+        unsigned traits = sk_input_traits(node, i);
+        whereabouts read = node->on_gpu && !(traits & SK_READS_INPUTS) ? ON_GPU : ON_HOST;
+        if (!connect(plan, &node->inputs[i], traits & SK_SHAPE_ONLY ? ANYWHERE : read, error))
             return false;
+    }
     /* The program gets a copy of its own, which it may change or keep. */
     for (size_t i = 0; node->op->answer && i < node->input_count; i++)
         if (!insert(plan, &sk_op_pack, node->on_gpu, &node->inputs[i].value, error))
@@ -151,27 +152,26 @@ static void fuse(sk_plan *plan) {
     }
 }
 
-typedef void link_visitor(sk_plan *plan, sk_step *step, const sk_node *node, sk_value *value,
-                          bool is_argument);
+/* `traits` are the node's as they bear on this value. An argument counts as an input that is read.
+ */
+typedef void link_visitor(sk_plan *plan, sk_step *step, sk_value *value, unsigned traits);
 
 static void visit_links(sk_plan *plan, sk_step *step, link_visitor *visit) {
     for (int n = 0; n < step->length; n++) {
         const sk_node *node = step->nodes[n];
         for (size_t i = n ? 1 : 0; i < node->input_count; i++)
-            visit(plan, step, node, &plan->values[node->inputs[i].value], false);
+            visit(plan, step, &plan->values[node->inputs[i].value], sk_input_traits(node, i));
         for (size_t i = 0; i < node->setting_count; i++)
             if (node->settings[i].per_sample)
-                visit(plan, step, node, &plan->values[node->settings[i].link.value], true);
+                visit(plan, step, &plan->values[node->settings[i].link.value],
+                      SK_READS_INPUTS | (node->traits & SK_WHOLE_BATCH));
     }
 }
 
-static void wait_for_value(sk_plan *plan, sk_step *step, const sk_node *node, sk_value *value,
-                           bool is_argument) {
+static void wait_for_value(sk_plan *plan, sk_step *step, sk_value *value, unsigned traits) {
     (void)plan;
-    bool describes_from_it = is_argument || (node->traits & SK_READS_INPUTS) ||
-                             ((node->traits & SK_EARLY) && !(node->traits & SK_SHAPE_ONLY));
-    bool waits = (describes_from_it && value->storage != SK_PER_SAMPLE_EARLY) ||
-                 (node->traits & SK_WHOLE_BATCH) || value->producer->op == &sk_op_to_cpu;
+    bool waits = (sk_describes_from_contents(traits) && value->storage != SK_PER_SAMPLE_EARLY) ||
+                 (traits & SK_WHOLE_BATCH) || value->producer->op == &sk_op_to_cpu;
     step->segment = SK_MAX(step->segment, value->segment + waits);
 }
 
@@ -189,9 +189,8 @@ static void keep(sk_plan *plan, sk_value *value) { // NOLINT(misc-no-recursion)
         keep(plan, &plan->values[producer->inputs[i].value]);
 }
 
-static void keep_across_segments(sk_plan *plan, sk_step *step, const sk_node *node, sk_value *value,
-                                 bool is_argument) {
-    if (value->segment != step->segment && (is_argument || !(node->traits & SK_SHAPE_ONLY)))
+static void keep_across_segments(sk_plan *plan, sk_step *step, sk_value *value, unsigned traits) {
+    if (value->segment != step->segment && !(traits & SK_SHAPE_ONLY))
         keep(plan, value);
 }
 

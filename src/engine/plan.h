@@ -76,6 +76,11 @@ bool sk_plan_place(sk_plan *plan, stoker_error *error);
 /* Turns each chain of arithmetic and casts into one node. */
 bool sk_plan_fuse_elementwise(sk_plan *plan, stoker_error *error);
 
+/* Whether an input with these traits must be complete before its node can describe. */
+static inline bool sk_describes_from_contents(unsigned traits) {
+    return (traits & SK_READS_INPUTS) || ((traits & SK_EARLY) && !(traits & SK_SHAPE_ONLY));
+}
+
 /* Makes early whatever can be and is needed to describe other nodes, which spares segments. */
 bool sk_plan_hasten(sk_plan *plan, stoker_error *error);
 

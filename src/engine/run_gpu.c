@@ -1,7 +1,6 @@
 /* Launching what the samples of a segment have staged. */
-#include <string.h>
-
 #include "engine/run_state.h"
+#include "graph/call.h"
 
 static bool launches(const sk_node *node) {
     return node->on_gpu && !(node->traits & (SK_EARLY | SK_ALIASES));
@@ -15,32 +14,11 @@ bool sk_segment_uses_gpu(const sk_plan *plan, int segment) {
     return false;
 }
 
-/* Launches the first jobs of all samples that are for `kernel`, and takes them off their lists. */
-static bool launch_alike(const sk_call *call, sk_job **lists, int count, const sk_kernel *kernel) {
-    int alike = 0;
-    for (int i = 0; i < count; i++)
-        alike += lists[i] && lists[i]->kernel == kernel;
-    size_t size = kernel->job_size;
-    char *jobs = sk_arena_take(sk_commands_jobs(call->commands), alike * size, call->error);
-    char *next = jobs;
-    for (int i = 0; jobs && i < count; i++) {
-        if (lists[i] && lists[i]->kernel == kernel) {
-            next = mempcpy(next, lists[i]->bytes, size);
-            lists[i] = lists[i]->next;
-        }
-    }
-    return jobs && sk_commands_launch(call->commands, kernel, jobs, alike, call->error);
-}
-
 static bool launch_step(sk_call *call, const sk_node_slot *slot) {
     int count = call->end - call->first;
     if (slot->staged)
         return sk_recipes_launch(slot->staged + call->first, count, call->commands, call->error);
-    for (int i = 0; i < count; i++)
-        while (call->jobs[i])
-            if (!launch_alike(call, call->jobs + i, count - i, call->jobs[i]->kernel))
-                return false;
-    return !call->node->op->launch || call->node->op->launch(call);
+    return sk_call_flush(call) && (!call->node->op->launch || call->node->op->launch(call));
 }
 
 bool sk_run_launch(sk_run *run, int segment, stoker_error *error) {

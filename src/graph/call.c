@@ -10,6 +10,14 @@ const sk_argument sk_seed = {
     "If negative, it follows from the pipeline's seed.",
     SK_DEFAULT(-1)};
 
+sk_tensor *sk_describe_like(const sk_call *call, const sk_tensor *model, stoker_dtype dtype) {
+    sk_tensor *output = sk_output(call, 0);
+    *output = *model;
+    output->data = NULL;
+    output->dtype = dtype;
+    return output;
+}
+
 void *sk_output_list(const sk_call *call, int index, stoker_dtype dtype, int64_t count) {
     sk_tensor *output = sk_output(call, index);
     output->dtype = dtype;

@@ -29,6 +29,9 @@ static inline sk_arena *sk_output_arena(const sk_call *call, int index) {
     return pinned ? sk_commands_payload(call->commands) : call->memory;
 }
 
+/* States the first output as having the shape and layout of `model`, and returns it. */
+sk_tensor *sk_describe_like(const sk_call *call, const sk_tensor *model, stoker_dtype dtype);
+
 /* States an early output as a list of `count` values, and returns the memory for them. */
 void *sk_output_list(const sk_call *call, int index, stoker_dtype dtype, int64_t count);
 
@@ -40,6 +43,9 @@ bool sk_call_copy(const sk_call *call, void *to, const void *from, size_t bytes)
 
 /* For a node on the GPU whose kernels have no twin on the host. */
 bool sk_call_launch(const sk_call *call, const sk_kernel *kernel, const void *job);
+
+/* For `launch`: records what has been queued for all samples, so that later jobs come after it. */
+bool sk_call_flush(const sk_call *call);
 
 /* Working memory, which only routines may touch. NULL if it ran out. */
 void *sk_call_scratch(const sk_call *call, size_t bytes);

@@ -40,3 +40,30 @@ bool sk_call_copy(const sk_call *call, void *to, const void *from, size_t bytes)
         memcpy(to, from, bytes);
     return true;
 }
+
+/* Launches the first jobs of all samples that are for `kernel`, and takes them off their lists. */
+static bool launch_alike(const sk_call *call, sk_job **lists, int count, const sk_kernel *kernel) {
+    int alike = 0;
+    for (int i = 0; i < count; i++)
+        alike += lists[i] && lists[i]->kernel == kernel;
+    size_t size = kernel->job_size;
+    char *jobs = sk_arena_take(sk_commands_jobs(call->commands), alike * size, call->error);
+    char *next = jobs;
+    for (int i = 0; jobs && i < count; i++) {
+        if (lists[i] && lists[i]->kernel == kernel) {
+            next = mempcpy(next, lists[i]->bytes, size);
+            lists[i] = lists[i]->next;
+        }
+    }
+    return jobs && sk_commands_launch(call->commands, kernel, jobs, alike, call->error);
+}
+
+bool sk_call_flush(const sk_call *call) {
+    for (int sample = call->first; call->node->on_gpu && sample < call->end; sample++) {
+        sk_job **lists = call->jobs + (sample - call->sample);
+        while (*lists)
+            if (!launch_alike(call, lists, call->end - sample, (*lists)->kernel))
+                return false;
+    }
+    return true;
+}

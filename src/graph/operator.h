@@ -103,6 +103,7 @@ typedef struct sk_operator {
     const sk_argument *const *arguments;
     const char *hints; /* DALI's tuning arguments, accepted and without effect */
     unsigned traits;
+    unsigned later_inputs; /* SK_READS_INPUTS or SK_SHAPE_ONLY, for all inputs but the first */
     sk_role role;
     size_t state_size, sample_size;
 
@@ -165,3 +166,8 @@ struct sk_node {
     void *state;
     stoker_reader reader; /* a reader fills this in `prepare` */
 };
+
+/* The node's traits as they bear on one input. */
+static inline unsigned sk_input_traits(const sk_node *node, size_t index) {
+    return node->traits | (index ? node->op->later_inputs : 0);
+}

@@ -91,7 +91,7 @@ SK_INLINE void sk_store_double(void *data, stoker_dtype dtype, int64_t i, double
     else if (dtype == STOKER_FLOAT64)
         ((double *)data)[i] = value;
     else if (dtype == STOKER_BOOL)
-        ((uint8_t *)data)[i] = value != 0;
+        ((uint8_t *)data)[i] = !(value > -0.5 && value < 0.5);
     else if (dtype == STOKER_UINT64 && value >= 9223372036854775808.0)
         ((uint64_t *)data)[i] = value < 18446744073709551616.0 ? (uint64_t)value : UINT64_MAX;
     else

@@ -24,10 +24,10 @@ typedef struct sk_remap {
     void *out;      /* dense */
     stoker_dtype in_type;
     int ndim;
-    int channel_axis; /* or -1 */
     int64_t shape[SK_MAX_DIMS];
     int64_t first[SK_MAX_DIMS], end[SK_MAX_DIMS]; /* outside of these lies padding */
     int64_t in_stride[SK_MAX_DIMS];               /* in elements; negative flips */
+    int64_t channel_stride[SK_MAX_DIMS]; /* the same in the lists, from the output's start */
     sk_conversion conversion;
 } sk_remap;
 
@@ -48,6 +48,8 @@ SK_INLINE void sk_remap_store(const sk_remap *job, int64_t to, int64_t from, int
                                    sk_channel_value(how->mean, channel),
                                    sk_channel_value(how->gain, channel), how->shift);
         sk_store_float(job->out, how->dtype, to, value);
+    } else if (job->in_type == STOKER_UINT8 || job->in_type == STOKER_FLOAT32) {
+        sk_store_float(job->out, how->dtype, to, sk_load_float(job->in, job->in_type, from));
     } else {
         sk_convert(job->out, how->dtype, to, job->in, job->in_type, from);
     }
@@ -59,24 +61,33 @@ typedef struct sk_remap_source {
     bool padding;
 } sk_remap_source;
 
+SK_INLINE void sk_remap_step(const sk_remap *job, sk_remap_source *source, int axis, int64_t at) {
+    source->padding |= at < job->first[axis] || at >= job->end[axis];
+    source->offset += (at - job->first[axis]) * job->in_stride[axis];
+    source->channel += at * job->channel_stride[axis];
+}
+
 /* Locates item `index` of the output's first `ndim` axes. */
 SK_INLINE sk_remap_source sk_remap_locate(const sk_remap *job, int64_t index, int ndim) {
     sk_remap_source source = {0, 0, false};
     for (int axis = ndim - 1; axis >= 0; axis--) {
-        int64_t outer = axis ? index / job->shape[axis] : 0, at = index - outer * job->shape[axis];
-        source.padding |= at < job->first[axis] || at >= job->end[axis];
-        source.offset += (at - job->first[axis]) * job->in_stride[axis];
-        if (axis == job->channel_axis)
-            source.channel = at;
+        int64_t outer = axis ? sk_divide(index, job->shape[axis]) : 0;
+        sk_remap_step(job, &source, axis, index - outer * job->shape[axis]);
         index = outer;
     }
     return source;
 }
 
-/* Merges neighbouring axes that are laid out alike, which makes rows longer. */
+/* The job that converts a dense tensor as it lies. */
+sk_remap sk_remap_dense(const sk_tensor *in, void *out, stoker_dtype dtype);
+
+/* Drops axes of one element, and merges neighbours that are laid out alike, which makes rows
+ * longer. Every job must go through it. */
 void sk_remap_simplify(sk_remap *job);
 
-void sk_remap_run(const sk_remap *job);
+/* Both take an sk_remap. */
+void sk_remap_plain(const void *job);
+void sk_remap_vector(const void *job);
 
 /* A plain copy, as a job for the GPU. */
 typedef struct sk_byte_copy {

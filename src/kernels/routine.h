@@ -50,4 +50,15 @@ typedef struct sk_routine {
         return SK_DIV_UP(sk_##name##_items((const Job *)job), SK_BLOCK_ITEMS);                     \
     }                                                                                              \
     SK_ROUTINE(name, Job, module, name##_blocks, name##_loop)
+
+/* Items again, `per_block` to a thread block, and with a vector version of their own. */
+#define SK_ITEM_ROUTINE_WITH(name, Job, module, per_block, vector)                                 \
+    static void name##_plain(const void *job) {                                                    \
+        for (int64_t i = 0, count = sk_##name##_items(job); i < count; i++)                        \
+            sk_##name##_item(job, i);                                                              \
+    }                                                                                              \
+    static int64_t name##_blocks(const void *job) {                                                \
+        return SK_DIV_UP(sk_##name##_items(job), per_block);                                       \
+    }                                                                                              \
+    SK_ROUTINE_OF(name, Job, module, name##_blocks, name##_plain, vector)
 // NOLINTEND(bugprone-macro-parentheses)

@@ -6,7 +6,7 @@ static void run_copy(const sk_copy_pass *pass, const sk_kernels *kernels) {
     if (pass->kind == SK_PIXEL_COPY)
         kernels->pixel_copy(&pass->pixels);
     else if (pass->kind == SK_REMAP)
-        sk_remap_run(&pass->remap);
+        (kernels->has_vectors ? sk_remap_vector : sk_remap_plain)(&pass->remap);
 }
 
 /* Rows can go from the decoder straight to the resampler if that takes them whole and in order. */

@@ -125,32 +125,38 @@ static bool make_sink(const strided *in, destination to, sk_sink *sink, sk_rect 
     return true;
 }
 
-static void plan_copy(const strided *in, destination to, sk_copy_pass *pass) {
+static bool plan_pixel_copy(const strided *in, destination to, sk_pixel_copy *job) {
     sk_rect window = {0};
-    if (is_dense_from(in, 1) && make_sink(in, to, &pass->pixels.sink, &window)) {
-        pass->kind = SK_PIXEL_COPY;
-        pass->pixels.in =
-            element_at(in->address, in->dtype, window.y * in->stride[0] + window.x * in->shape[2]);
-        pass->pixels.row_stride = in->stride[0];
-        pass->pixels.width = window.width;
-        pass->pixels.height = window.height;
-        return;
-    }
+    if (!is_dense_from(in, 1) || !make_sink(in, to, &job->sink, &window))
+        return false;
+    job->in =
+        element_at(in->address, in->dtype, window.y * in->stride[0] + window.x * in->shape[2]);
+    job->row_stride = in->stride[0];
+    job->width = window.width;
+    job->height = window.height;
+    return sk_pixel_copy_suits_vectors(job);
+}
+
+static void plan_copy(const strided *in, destination to, sk_copy_pass *pass) {
     strided seen = through_view(in, to.view);
     pass->kind = SK_REMAP;
     pass->remap = (sk_remap){.in = data_of(&seen),
                              .out = to.out,
                              .in_type = in->dtype,
                              .ndim = in->ndim,
-                             .channel_axis = to.channel_axis,
                              .conversion = *to.conversion};
     for (int i = 0; i < in->ndim; i++) {
         pass->remap.shape[i] = seen.shape[i];
         pass->remap.in_stride[i] = seen.stride[i];
+        pass->remap.channel_stride[i] = i == to.channel_axis;
         pass->remap.first[i] = to.view->axes[i].first;
         pass->remap.end[i] = to.view->axes[i].end;
     }
     sk_remap_simplify(&pass->remap);
+    /* What is one long row needs no knowledge of pixels. */
+    sk_pixel_copy pixels;
+    if (pass->remap.ndim > 1 && plan_pixel_copy(in, to, &pixels))
+        *pass = (sk_copy_pass){.kind = SK_PIXEL_COPY, .pixels = pixels};
 }
 
 static sk_weight_table plan_table(const sk_resampling *how, int index, const strided *in,
@@ -259,8 +265,7 @@ void sk_recipe_lower(const sk_recipe *recipe, uint8_t *decoded, void *out, sk_sp
                      sk_passes *passes) {
     const sk_tensor *tensor = &recipe->source;
     strided source = dense(tensor->data, tensor->dtype, tensor->shape, tensor->ndim);
-    destination to = {&recipe->view, &recipe->conversion,
-                      sk_layout_axis(recipe->result.layout, 'C'), out};
+    destination to = {&recipe->view, &recipe->conversion, sk_channel_axis(&recipe->result), out};
     passes->gather.kind = passes->finish.kind = SK_NO_COPY;
     passes->resamples_image = false;
     passes->axis_count = 0;

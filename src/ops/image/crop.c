@@ -1,25 +1,14 @@
 #include "ops/image/crop_window.h"
 
-static const sk_argument dtype = {
-    "dtype", SK_DTYPE, 0, "The output's type; by default the input's.", .old_name = "output_dtype"};
-
 static bool prepare(sk_node *node, const sk_setup *setup, stoker_error *error) {
     (void)setup;
-    if (sk_given(node, &dtype) || sk_bounds_policy(node) == SK_BOUNDS_PAD)
-        node->role = SK_CONVERTS;
+    sk_choose_window_role(node);
     return sk_check_crop_arguments(node, error);
 }
 
 static bool compose(sk_call *call, sk_recipe *recipe) {
-    const sk_node *node = call->node;
-    sk_conversion conversion = {.dtype = sk_given(node, &dtype)
-                                             ? (stoker_dtype)sk_fixed(node, &dtype)
-                                             : recipe->result.dtype};
-    if (!sk_compose_crop(call, recipe, sk_bounds_policy(node)) ||
-        !sk_read_fill_values(call, &recipe->result, &conversion))
-        return false;
-    sk_recipe_convert(recipe, &conversion);
-    return true;
+    return sk_compose_crop(call, recipe, sk_bounds_policy(call->node)) &&
+           sk_convert_window(call, recipe);
 }
 
 const sk_operator sk_op_crop = {
@@ -29,7 +18,7 @@ const sk_operator sk_op_crop = {
     .min_inputs = 1,
     .max_inputs = 1,
     .outputs = 1,
-    .arguments = SK_ARGUMENTS(SK_CROP_ARGUMENTS, SK_BOUNDS_ARGUMENTS, &dtype),
+    .arguments = SK_ARGUMENTS(SK_CROP_ARGUMENTS, SK_BOUNDS_ARGUMENTS, &sk_window_dtype),
     .hints = "image_type",
     .role = SK_VIEWS,
     .prepare = prepare,

@@ -1,10 +1,10 @@
 #include "ops/tensor/axes.h"
+#include "ops/tensor/bounds.h"
 
 #define EACH_AXIS (SK_LIST | SK_PER_SAMPLE)
 
 static const sk_argument axes = {"axes", SK_INT, EACH_AXIS,
                                  "The axes to pad; -1 is the last. By default, all."};
-static const sk_argument axis_names = {"axis_names", SK_STRING, 0, "The same, by their names."};
 static const sk_argument shape = {
     "shape", SK_INT, EACH_AXIS,
     "The least extent of each padded axis. -1, the default, is the largest in the batch."};
@@ -15,7 +15,7 @@ static const sk_argument fill_value = {"fill_value", SK_FLOAT, SK_PER_SAMPLE | S
 
 static bool prepare(sk_node *node, const sk_setup *setup, stoker_error *error) {
     (void)setup;
-    return sk_at_most_one(node, SK_ARGUMENTS(&axes, &axis_names), error);
+    return sk_at_most_one(node, SK_ARGUMENTS(&axes, &sk_axis_names), error);
 }
 
 static bool survey(sk_call *call) {
@@ -36,11 +36,10 @@ static bool survey(sk_call *call) {
 static bool compose(sk_call *call, sk_recipe *recipe) {
     const int64_t *largest = *call->batch_state;
     sk_axes padded;
-    if (!sk_read_axes(call, &recipe->result, &axes, &axis_names, &padded))
+    if (!sk_read_axes(call, &recipe->result, &axes, &sk_axis_names, &padded))
         return false;
     if (padded.count == 0)
-        for (; padded.count < recipe->result.ndim; padded.count++)
-            padded.axes[padded.count] = padded.count;
+        padded = sk_all_axes(recipe->result.ndim);
     sk_numbers least = sk_list(call, &shape), multiples = sk_list(call, &align);
     if ((least.count && !sk_expect_count(&shape, least, padded.count, true, call->error)) ||
         (multiples.count && !sk_expect_count(&align, multiples, padded.count, true, call->error)))
@@ -56,9 +55,10 @@ static bool compose(sk_call *call, sk_recipe *recipe) {
         sk_recipe_crop(recipe, axis, 0, SK_ROUND_UP(wanted, multiple));
     }
     sk_conversion conversion = {.dtype = recipe->result.dtype};
-    conversion.fill.values = sk_float_list(call, &fill_value, &conversion.fill.count);
+    if (!sk_read_fill(call, &fill_value, &conversion))
+        return false;
     sk_recipe_convert(recipe, &conversion);
-    return conversion.fill.values != NULL;
+    return true;
 }
 
 const sk_operator sk_op_pad = {
@@ -68,7 +68,7 @@ const sk_operator sk_op_pad = {
     .min_inputs = 1,
     .max_inputs = 1,
     .outputs = 1,
-    .arguments = SK_ARGUMENTS(&axes, &axis_names, &shape, &align, &fill_value),
+    .arguments = SK_ARGUMENTS(&axes, &sk_axis_names, &shape, &align, &fill_value),
     .traits = SK_WHOLE_BATCH,
     .role = SK_CONVERTS,
     .prepare = prepare,

@@ -87,6 +87,19 @@ static double in_pixels(coordinates given, int index, double size) {
     return given.relative && given.numbers.single_precision ? (float)value : value;
 }
 
+static bool pick_axes(const sk_call *call, const sk_tensor *input, sk_axes *picked) {
+    if (!input->layout[0] && input->ndim >= 2 && !sk_given(call->node, &sk_slice_axes) &&
+        !sk_given(call->node, &sk_slice_axis_names)) {
+        *picked = (sk_axes){2, {1, 0}};
+        return true;
+    }
+    if (!sk_read_axes(call, input, &sk_slice_axes, &sk_slice_axis_names, picked))
+        return false;
+    if (picked->count == 0)
+        *picked = sk_all_axes(input->ndim);
+    return true;
+}
+
 bool sk_compose_slice(const sk_call *call, sk_recipe *recipe, sk_bounds policy) {
     coordinates start = from_arguments(call, &sk_slice_start, &sk_slice_rel_start);
     coordinates end = from_arguments(call, &sk_slice_end, &sk_slice_rel_end);
@@ -96,8 +109,8 @@ bool sk_compose_slice(const sk_call *call, sk_recipe *recipe, sk_bounds policy) 
         shape = from_input(call, 2, &sk_normalized_shape, "shape");
     }
     sk_axes picked;
-    if (!sk_read_axes(call, &recipe->result, &sk_slice_axes, &sk_slice_axis_names, &picked) ||
-        !check_count(call, start, picked.count) || !check_count(call, shape, picked.count) ||
+    if (!pick_axes(call, &recipe->result, &picked) || !check_count(call, start, picked.count) ||
+        !check_count(call, shape, picked.count) ||
         (end.numbers.count && !check_count(call, end, picked.count)))
         return false;
 

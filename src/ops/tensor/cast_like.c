@@ -1,0 +1,18 @@
+#include "graph/call.h"
+
+static bool compose(sk_call *call, sk_recipe *recipe) {
+    sk_recipe_convert(recipe, &(sk_conversion){.dtype = sk_input(call, 1)->dtype});
+    return true;
+}
+
+const sk_operator sk_op_cast_like = {
+    .name = "cast_like",
+    .doc = "Converts the first input to the type of the second, as cast does.",
+    .devices = SK_ON_BOTH,
+    .min_inputs = 2,
+    .max_inputs = 2,
+    .outputs = 1,
+    .later_inputs = SK_SHAPE_ONLY,
+    .role = SK_CONVERTS,
+    .compose = compose,
+};

@@ -1,0 +1,19 @@
+#include "ops/alias.h"
+
+static bool describe(sk_call *call) {
+    *sk_output(call, 0) = *sk_input(call, 0);
+    return true;
+}
+
+/* No operator changes its inputs, and an output of the pipeline gets a buffer of its own anyway. */
+const sk_operator sk_op_copy = {
+    .name = "copy",
+    .doc = "Gives its input again, on the operator's device.",
+    .devices = SK_ON_BOTH,
+    .min_inputs = 1,
+    .max_inputs = 1,
+    .outputs = 1,
+    .traits = SK_ALIASES,
+    .describe = describe,
+    .run = sk_alias_run,
+};

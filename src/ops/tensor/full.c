@@ -1,0 +1,121 @@
+/* zeros, ones and full, and their forms that take the shape of an input. */
+#include "ops/tensor/axes.h"
+#include "ops/tensor/copying.h"
+
+static const sk_argument shape = {"shape", SK_INT, SK_LIST | SK_PER_SAMPLE,
+                                  "The shape of each sample. By default, a single number."};
+static const sk_argument dtype = {"dtype", SK_DTYPE, 0, "The output's type.",
+                                  SK_DEFAULT(STOKER_INT32)};
+static const sk_argument other_dtype = {"dtype", SK_DTYPE, 0,
+                                        "The output's type; by default the input's."};
+
+static bool describe_given(sk_call *call) {
+    sk_tensor *output = sk_output(call, 0);
+    sk_numbers extents = sk_list(call, &shape);
+    if (extents.count > SK_MAX_DIMS)
+        return sk_misuse(call->error, "argument 'shape' has more than %d axes", SK_MAX_DIMS);
+    output->ndim = (int)extents.count;
+    for (int axis = 0; axis < output->ndim; axis++)
+        output->shape[axis] = (int64_t)sk_at(extents, axis);
+    output->dtype = call->node->input_count ? sk_input(call, 0)->dtype
+                                            : (stoker_dtype)sk_fixed(call->node, &dtype);
+    return true;
+}
+
+static bool describe_alike(sk_call *call) {
+    const sk_tensor *model = sk_input(call, 0);
+    sk_describe_like(call, model,
+                     sk_given(call->node, &other_dtype)
+                         ? (stoker_dtype)sk_fixed(call->node, &other_dtype)
+                         : model->dtype)
+        ->layout[0] = '\0';
+    return true;
+}
+
+static bool run_zeros(sk_call *call) {
+    return sk_call_fill(call, sk_output(call, 0), 0);
+}
+
+static bool run_ones(sk_call *call) {
+    return sk_call_fill(call, sk_output(call, 0), 1);
+}
+
+/* Broadcasts the last input. */
+static bool run_full(sk_call *call) {
+    const sk_tensor *value = sk_input(call, (int)call->node->input_count - 1);
+    const sk_tensor *output = sk_output(call, 0);
+    sk_remap job = sk_remap_dense(output, output->data, output->dtype);
+    job.in = value->data;
+    job.in_type = value->dtype;
+    int64_t stride = 1;
+    for (int back = 1; back <= SK_MAX(value->ndim, output->ndim); back++) {
+        int axis = output->ndim - back;
+        int64_t extent = back <= value->ndim ? value->shape[value->ndim - back] : 1;
+        if (extent != 1 && (axis < 0 || extent != output->shape[axis]))
+            return sk_bad_data(call->error,
+                               "a fill value of the shape %s cannot be broadcast to %s",
+                               sk_show_shape(value).text, sk_show_shape(output).text);
+        if (axis >= 0)
+            job.in_stride[axis] = extent == 1 ? 0 : stride;
+        stride *= extent;
+    }
+    return sk_call_remap(call, job);
+}
+
+#define FILLS(inputs)                                                                              \
+    .devices = SK_ON_BOTH, .min_inputs = (inputs), .max_inputs = (inputs), .outputs = 1
+
+const sk_operator sk_op_zeros = {
+    .name = "zeros",
+    .doc = "Makes samples that are 0 throughout.",
+    FILLS(0),
+    .arguments = SK_ARGUMENTS(&shape, &dtype),
+    .describe = describe_given,
+    .run = run_zeros,
+};
+
+const sk_operator sk_op_ones = {
+    .name = "ones",
+    .doc = "Makes samples that are 1 throughout.",
+    FILLS(0),
+    .arguments = SK_ARGUMENTS(&shape, &dtype),
+    .describe = describe_given,
+    .run = run_ones,
+};
+
+const sk_operator sk_op_full = {
+    .name = "full",
+    .doc = "Broadcasts the input to a shape.",
+    FILLS(1),
+    .arguments = SK_ARGUMENTS(&shape),
+    .describe = describe_given,
+    .run = run_full,
+};
+
+const sk_operator sk_op_zeros_like = {
+    .name = "zeros_like",
+    .doc = "Makes zeros in the shape of the input, without its layout.",
+    FILLS(1),
+    .arguments = SK_ARGUMENTS(&other_dtype),
+    .traits = SK_SHAPE_ONLY,
+    .describe = describe_alike,
+    .run = run_zeros,
+};
+
+const sk_operator sk_op_ones_like = {
+    .name = "ones_like",
+    .doc = "Makes ones in the shape of the input, without its layout.",
+    FILLS(1),
+    .arguments = SK_ARGUMENTS(&other_dtype),
+    .traits = SK_SHAPE_ONLY,
+    .describe = describe_alike,
+    .run = run_ones,
+};
+
+const sk_operator sk_op_full_like = {
+    .name = "full_like",
+    .doc = "Broadcasts the second input to the shape of the first, and converts it to its type.",
+    FILLS(2),
+    .describe = describe_alike,
+    .run = run_full,
+};

@@ -114,7 +114,7 @@ def test_padded_channels_are_zero(device):
         (np.float64([1e30, -1, 2**63]), np.uint64([2**64 - 1, 0, 2**63])),
         (np.int64([2**62 + 1, -5]), np.uint64([2**62 + 1, 0])),
         (np.uint64([2**64 - 1, 7]), np.int32([2**31 - 1, 7])),
-        (np.float32([0, 0.1, -3]), np.bool_([0, 1, 1])),
+        (np.float32([0, 0.1, 0.5, -3]), np.bool_([0, 0, 1, 1])),
         (np.float32([2049, 1e-7, 65520, -65519]), np.float16([2048, 1e-7, np.inf, -65504])),
         (np.float16([6e-8, -2.5, np.inf]), np.float64(np.float16([6e-8, -2.5, np.inf]))),
         (np.int16(-7), np.array(-7, np.float32)),

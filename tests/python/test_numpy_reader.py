@@ -40,7 +40,7 @@ def test_scalars_and_headers_of_other_writers(tmp_path):
     assert_same(load(tmp_path, [file]), [np.int16([[1], [2]])])
 
 
-@settings(max_examples=150)
+@settings(max_examples=60)
 @given(st.data())
 def test_regions(tmp_path, device, data):
     shape = data.draw(

@@ -77,7 +77,7 @@ static bool read_header(const sk_call *call, sample *own) {
 }
 
 static bool crop_to_region(const sk_call *call, sk_recipe *recipe) {
-    sk_axes picked = {recipe->result.ndim, {0, 1, 2, 3, 4, 5, 6, 7}};
+    sk_axes picked = sk_all_axes(recipe->result.ndim);
     if (sk_fixed_list(call->node, &roi_axes).count &&
         !sk_read_axes(call, &recipe->result, &roi_axes, NULL, &picked))
         return false;

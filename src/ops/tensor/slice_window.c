@@ -78,9 +78,6 @@ static bool check_count(const sk_call *call, coordinates given, int axes) {
                      given.name, given.numbers.count, axes);
 }
 
-static bool crop_between(const sk_call *call, sk_recipe *recipe, sk_axes picked, coordinates start,
-                         coordinates end, coordinates shape, sk_bounds policy);
-
 /* DALI scales arguments in single precision, which decides how some halves round. */
 static double in_pixels(coordinates given, int index, double size) {
     double value = sk_at(given.numbers, index) * (given.relative ? size : 1);
@@ -100,35 +97,19 @@ static bool pick_axes(const sk_call *call, const sk_tensor *input, sk_axes *pick
     return true;
 }
 
-bool sk_compose_slice(const sk_call *call, sk_recipe *recipe, sk_bounds policy) {
-    coordinates start = from_arguments(call, &sk_slice_start, &sk_slice_rel_start);
-    coordinates end = from_arguments(call, &sk_slice_end, &sk_slice_rel_end);
-    coordinates shape = from_arguments(call, &sk_slice_shape, &sk_slice_rel_shape);
-    if (call->node->input_count > 1) {
-        start = from_input(call, 1, &sk_normalized_anchor, "anchor");
-        shape = from_input(call, 2, &sk_normalized_shape, "shape");
-    }
-    sk_axes picked;
-    if (!pick_axes(call, &recipe->result, &picked) || !check_count(call, start, picked.count) ||
-        !check_count(call, shape, picked.count) ||
-        (end.numbers.count && !check_count(call, end, picked.count)))
-        return false;
-
-    return crop_between(call, recipe, picked, start, end, shape, policy);
-}
-
 bool sk_crop_to_corners(const sk_call *call, sk_recipe *recipe, const sk_corners *names,
                         sk_axes picked, sk_bounds policy) {
     coordinates start = from_arguments(call, names->start, names->rel_start);
     coordinates end = from_arguments(call, names->end, names->rel_end);
     coordinates shape = from_arguments(call, names->shape, names->rel_shape);
-    return check_count(call, start, picked.count) && check_count(call, end, picked.count) &&
-           check_count(call, shape, picked.count) &&
-           crop_between(call, recipe, picked, start, end, shape, policy);
-}
+    if (call->node->input_count > 1) {
+        start = from_input(call, 1, &sk_normalized_anchor, "anchor");
+        shape = from_input(call, 2, &sk_normalized_shape, "shape");
+    }
+    if (!check_count(call, start, picked.count) || !check_count(call, shape, picked.count) ||
+        (end.numbers.count && !check_count(call, end, picked.count)))
+        return false;
 
-static bool crop_between(const sk_call *call, sk_recipe *recipe, sk_axes picked, coordinates start,
-                         coordinates end, coordinates shape, sk_bounds policy) {
     for (int i = 0; i < picked.count; i++) {
         double size = (double)recipe->result.shape[picked.axes[i]];
         double low = in_pixels(start, i, size), high = size;
@@ -146,4 +127,10 @@ static bool crop_between(const sk_call *call, sk_recipe *recipe, sk_axes picked,
             return false;
     }
     return true;
+}
+
+bool sk_compose_slice(const sk_call *call, sk_recipe *recipe, sk_bounds policy) {
+    sk_axes picked;
+    return pick_axes(call, &recipe->result, &picked) &&
+           sk_crop_to_corners(call, recipe, &slice_corners, picked, policy);
 }

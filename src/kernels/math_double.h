@@ -143,25 +143,37 @@ SK_INLINE double sk_odd_series(double z, int pairs) {
     return z * (odd + z * even);
 }
 
-/* For finite x > 0: x = 2^n (1 + f), and ln(1 + f) = 2 atanh(s) with s = f / (2 + f). */
-SK_INLINE sk_sum64 sk_log_parts(double x, bool full) {
+/* A finite x > 0 as 2^n (1 + f). With s = f / (2 + f), ln(1 + f) = 2 atanh(s) = 2s + tail. */
+typedef struct sk_log_parts {
+    double n, f, s, tail;
+} sk_log_parts;
+
+SK_INLINE sk_log_parts sk_split_log(double x, bool full) {
     const uint64_t root_half = 0x3fe6a09e667f3bcd, one = 0x3ff0000000000000;
     bool subnormal = full & (x < 2.2250738585072014e-308);
     uint64_t bits =
         sk_double_bits(sk_choose64(subnormal, x * 4503599627370496.0, x)) + (one - root_half);
-    double n = sk_bits_double(sk_double_bits(SK_ROUNDER64) + (bits >> 52)) - SK_ROUNDER64 -
-               sk_choose64(subnormal, 1023 + 52, 1023);
+    double n = sk_bits_double(sk_double_bits(SK_ROUNDER64) + (bits >> 52)) -
+               sk_choose64(subnormal, SK_ROUNDER64 + 1023 + 52, SK_ROUNDER64 + 1023);
     double f = sk_bits_double((bits << 12 >> 12) + root_half) - 1, s = f / (2 + f);
-    double tail = 2 * s * sk_odd_series(s * s, full ? 6 : 3);
-    if (!full) {
-        sk_sum64 rough = {n * SK_LN2 + (2 * s + tail), 0};
-        return rough;
-    }
+    sk_log_parts parts = {n, f, s, 2 * s * sk_odd_series(s * s, full ? 6 : 3)};
+    return parts;
+}
+
+/* 2s is f - sf, in which the rounding of s counts for less. */
+SK_INLINE double sk_finite_log(double x, bool full) {
+    sk_log_parts p = sk_split_log(x, full);
+    return full ? p.n * SK_LN2_HIGH64 + (p.f - (p.s * p.f - p.tail - p.n * SK_LN2_LOW64))
+                : p.n * SK_LN2 + 2 * p.s + p.tail;
+}
+
+SK_INLINE sk_sum64 sk_finite_log_closely(double x) {
+    sk_log_parts p = sk_split_log(x, true);
     /* What the division lost, times the slope of 2 atanh. */
-    sk_sum64 product = sk_multiply_closely(s, f);
-    double lost = (f - 2 * s - product.high - product.low) * (1 - s) * (1 + s * s);
-    sk_sum64 sum = sk_add_exactly(n * SK_LN2_HIGH64, 2 * s);
-    return sk_add_exactly(sum.high, sum.low + (n * SK_LN2_LOW64 + lost + tail));
+    sk_sum64 product = sk_multiply_closely(p.s, p.f);
+    double lost = (p.f - 2 * p.s - product.high - product.low) * (1 - p.s) * (1 + p.s * p.s);
+    sk_sum64 sum = sk_add_exactly(p.n * SK_LN2_HIGH64, 2 * p.s);
+    return sk_add_exactly(sum.high, sum.low + (p.n * SK_LN2_LOW64 + lost + p.tail));
 }
 
 /* `value` where the logarithm of x is finite, and else the logarithm. */
@@ -171,27 +183,26 @@ SK_INLINE double sk_log_or_limit(double x, double value) {
 }
 
 SK_INLINE double sk_log64(double x, bool full) {
-    return sk_log_or_limit(x, sk_log_parts(x, full).high);
-}
-
-/* (high + low) ln x, close enough that the powers of a base give whole numbers. */
-SK_INLINE double sk_scaled_log(double x, double high, double low, bool full) {
-    sk_sum64 log = sk_log_parts(x, full), product = sk_multiply_closely(log.high, high);
-    double rest = product.low + log.high * low + log.low * high;
-    return sk_log_or_limit(x, full ? product.high + rest : product.high);
+    return sk_log_or_limit(x, sk_finite_log(x, full));
 }
 
 SK_INLINE double sk_log2_64(double x, bool full) {
-    return sk_scaled_log(x, 1.4426950408889634, 2.0355273740931033e-17, full);
+    sk_log_parts p = sk_split_log(x, full);
+    return sk_log_or_limit(x, p.n + (2 * p.s + p.tail) * (1 / SK_LN2));
 }
 
+/* Close enough that the powers of ten give whole numbers. */
 SK_INLINE double sk_log10_64(double x, bool full) {
-    return sk_scaled_log(x, 0.4342944819032518, 1.098319650216765e-17, full);
+    const double high = 0.4342944819032518, low = 1.098319650216765e-17; /* 1 / ln 10 */
+    if (!full)
+        return sk_log64(x, full) * high;
+    sk_sum64 log = sk_finite_log_closely(x), product = sk_multiply_closely(log.high, high);
+    return sk_log_or_limit(x, product.high + (product.low + log.high * low + log.low * high));
 }
 
 SK_INLINE double sk_log1p64(double x, bool full) {
     double sum = 1 + x;
-    return sk_log_or_limit(sum, sk_log_parts(sum, full).high + (x - (sum - 1)) / sum);
+    return sk_log_or_limit(sum, sk_finite_log(sum, full) + (x - (sum - 1)) / sum);
 }
 
 /* ln(1 + excess), or where x is so large that the excess may have overflowed, ln 2x. */
@@ -215,15 +226,19 @@ SK_INLINE double sk_atanh64(double x, bool full) {
 
 /* ---- Powers ---- */
 
-/* With C's rules for zeros, infinities and negative bases. The error grows by about an ulp for
- * every 20 of |y|. */
+/* For x >= 0. The error grows by about an ulp for every 20 of |y|. */
+SK_INLINE double sk_plain_power(double x, double y, bool full) {
+    if (!full)
+        return sk_exp64(sk_log64(x, full) * y, full);
+    sk_sum64 log = sk_finite_log_closely(x),
+             product = sk_multiply_closely(sk_log_or_limit(x, log.high), y);
+    double tail = sk_choose64(sk_abs64(product.high) < 750, product.low + log.low * y, 0);
+    return sk_power_times(sk_exp_parts(product.high, tail, full), 1);
+}
+
+/* With C's rules for zeros, infinities and negative bases. */
 SK_INLINE double sk_pow64(double x, double y, bool full) {
-    double base = sk_abs64(x);
-    sk_sum64 log = sk_log_parts(base, full);
-    sk_sum64 product = sk_multiply_closely(sk_log_or_limit(base, log.high), y);
-    double tail =
-        full ? sk_choose64(sk_abs64(product.high) < 750, product.low + log.low * y, 0) : 0;
-    double power = sk_power_times(sk_exp_parts(product.high, tail, full), 1);
+    double base = sk_abs64(x), power = sk_plain_power(base, y, full);
     power = sk_choose64(base == 1, sk_choose64(y == y, 1, power), power);
     double if_whole = sk_choose64(sk_floor64(y / 2) == y / 2, power, sk_with_sign64(power, x));
     double if_not = sk_choose64(sk_choose64(base < SK_INFINITY, x, 0) < 0, SK_NAN, power);
@@ -233,7 +248,7 @@ SK_INLINE double sk_pow64(double x, double y, bool full) {
 
 /* One step of Newton's method removes the error that the exponential magnified. */
 SK_INLINE double sk_cbrt64(double x, bool full) {
-    double size = sk_abs64(x), root = sk_exp64(sk_log_parts(size, full).high * (1.0 / 3), full);
+    double size = sk_abs64(x), root = sk_exp64(sk_finite_log(size, full) * (1.0 / 3), full);
     if (full)
         root -= (root - size / (root * root)) * (1.0 / 3);
     return sk_choose64(size > 0, sk_choose64(size < SK_INFINITY, sk_with_sign64(root, x), x), x);
@@ -303,25 +318,37 @@ SK_INLINE double sk_reduce_angle(double x, uint32_t *quarters) {
     return (first + second * unit + third * (unit * unit)) * (unit * SK_PI / 2);
 }
 
-/* sin(|x| + quarters * pi / 2). Unlike the rest, this branches. */
-SK_INLINE double sk_sine_past64(double x, uint32_t quarters) {
+/* sin(angle + quarters * pi / 2) for |angle| <= pi / 4, by the Taylor series. */
+SK_INLINE double sk_sine_of(double angle, uint64_t quarters, bool full) {
+    double z = angle * angle, odd = 0, even = 0;
+    if (full) {
+        odd = z * (-1.0 / 39916800 + z * (1.0 / 6227020800 - z * (1.0 / 1307674368000)));
+        even = z * (1.0 / 479001600 + z * (-1.0 / 87178291200 + z * (1.0 / 20922789888000)));
+    }
+    odd = -1.0 / 6 + z * (1.0 / 120) + z * z * (-1.0 / 5040 + z * (1.0 / 362880 + odd));
+    even = 1.0 / 24 - z * (1.0 / 720) + z * z * (1.0 / 40320 + z * (-1.0 / 3628800 + even));
+    uint64_t sine = sk_double_bits(angle + angle * z * odd),
+             cosine = sk_double_bits(1 - z * (0.5 - z * even));
+    return sk_bits_double(sine ^ ((sine ^ cosine) & (0 - (quarters & 1))) ^ (quarters & 2) << 62);
+}
+
+#define SK_NEAR_ANGLES 1e6
+
+/* sin(x + quarters * pi / 2) for |x| < SK_NEAR_ANGLES, where the first two parts of pi / 2 have
+ * exact multiples. */
+SK_INLINE double sk_near_sine(double x, uint32_t quarters, bool full) {
+    double shifted = sk_abs64(x) * (2 / SK_PI) + SK_ROUNDER64, n = shifted - SK_ROUNDER64;
+    double angle = sk_abs64(x) - n * 1.5707963267341256 - n * 6.077100506303966e-11 -
+                   n * 2.0222662487959506e-21;
+    uint64_t half_turn = quarters % 2 ? 0 : sk_double_bits(x) >> 63 << 1;
+    return sk_sine_of(angle, sk_double_bits(shifted) + quarters + half_turn, full);
+}
+
+/* The same for all other x. Unlike the rest, it branches and reads a table. */
+SK_INLINE double sk_far_sine(double x, uint32_t quarters) {
     if (!(sk_abs64(x) < SK_INFINITY))
         return SK_NAN;
-    double angle = sk_abs64(x) < 0.75 ? sk_abs64(x) : sk_reduce_angle(sk_abs64(x), &quarters);
-    double z = angle * angle, sine = 0, cosine = 0;
-    SK_UNROLL
-    for (int power = 16; power > 0; power -= 2) {
-        sine = (1 + sine) * (z * (-1.0 / (power * (power + 1))));
-        cosine = (1 + cosine) * (z * (-1.0 / (power * (power - 1))));
-    }
-    double value = sk_choose64(quarters & 1, 1 + cosine, angle + angle * sine);
-    return sk_bits_double(sk_double_bits(value) ^ (uint64_t)(quarters & 2) << 62);
-}
-
-SK_INLINE double sk_sin64(double x) {
-    return sk_sine_past64(x, (uint32_t)(sk_double_bits(x) >> 63 << 1));
-}
-
-SK_INLINE double sk_cos64(double x) {
-    return sk_sine_past64(x, 1);
+    quarters += quarters % 2 == 0 && x < 0 ? 2 : 0;
+    double angle = sk_reduce_angle(sk_abs64(x), &quarters);
+    return sk_sine_of(angle, quarters, true);
 }

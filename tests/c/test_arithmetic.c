@@ -4,6 +4,7 @@
 #include "base/random.h"
 #include "kernels/element.h"
 #include "kernels/filter.h"
+#include "kernels/math_double.h"
 #include "support/check.h"
 
 static void a_permutation_has_every_index_once(void **state) {
@@ -82,6 +83,65 @@ static void elementary_functions_hold_over_all_floats(void **state) {
         check_against_libm(edges[i]);
 }
 
+/* Without `full`, the result is rounded to a float, and so must be within one of its ulps. */
+static void assert_close(const char *name, double x, double found, long double exact, bool full) {
+    double nearest = full ? (double)exact : (float)exact;
+    double next =
+        full ? nextafter(fabs(nearest), INFINITY) : nextafterf(fabsf((float)exact), INFINITY);
+    found = full ? found : (float)found;
+    bool close = fabsl(found - exact) <= (full ? 4 : 1) * (next - fabs(nearest));
+    if (isnan(exact) ? !isnan(found)
+                     : !(found == nearest || (close && isfinite(nearest))) ||
+                           !signbit(found) != !signbit(exact))
+        fail_msg("%s(%.17g) is %.17Lg, not %.17g", name, x, exact, found);
+}
+
+#define CHECK(function, own) assert_close(#function, x, own, function##l(x), full)
+
+static void check_doubles(double x, double y, bool full) {
+    CHECK(floor, sk_floor64(x));
+    CHECK(exp, sk_exp64(x, full));
+    CHECK(log, sk_log64(x, full));
+    CHECK(log2, sk_log2_64(x, full));
+    CHECK(log10, sk_log10_64(x, full));
+    CHECK(cbrt, sk_cbrt64(x, full));
+    CHECK(sin, fabs(x) < SK_NEAR_ANGLES ? sk_near_sine(x, 0, full) : sk_far_sine(x, 0));
+    CHECK(cos, fabs(x) < SK_NEAR_ANGLES ? sk_near_sine(x, 1, full) : sk_far_sine(x, 1));
+    CHECK(asin, sk_asin64(x, full));
+    CHECK(acos, sk_acos64(x, full));
+    CHECK(sinh, sk_sinh64(x, full));
+    CHECK(cosh, sk_cosh64(x, full));
+    CHECK(tanh, sk_tanh64(x, full));
+    CHECK(asinh, sk_asinh64(x, full));
+    CHECK(acosh, sk_acosh64(x, full));
+    CHECK(atanh, sk_atanh64(x, full));
+    assert_close("atan2", x, sk_atan2_64(x, y, full), atan2l(x, y), full);
+    assert_close("pow", x, sk_pow64(x, y, full), powl(x, y), full);
+}
+
+static void check_both_precisions(double x, double y) {
+    check_doubles(x, y, true);
+    check_doubles((float)x, (float)y, false);
+}
+
+static void functions_of_doubles_are_as_close_as_they_claim(void **state) {
+    (void)state;
+    for (uint64_t i = 0; i < 3000; i++) {
+        double y = random_between(-4000, 4000) / 200.0;
+        check_both_precisions(sk_bits_double(sk_random_stream(1, i)), y / 8);
+        check_both_precisions(
+            ldexp((double)(int64_t)sk_random_stream(2, i), random_between(-72, -53)), y);
+        check_both_precisions((double)i * M_PI_2, round(y));
+    }
+    const double edges[] = {0, 0.5, 1, 2, 3, 709.7, 710.4, 745, 1e-310, 1e20, 1e308, INFINITY, NAN};
+    for (size_t i = 0; i < 2 * SK_COUNT(edges); i++)
+        for (size_t k = 0; k < 2 * SK_COUNT(edges); k++)
+            check_both_precisions(edges[i / 2] * (i % 2 ? -1 : 1), edges[k / 2] * (k % 2 ? -1 : 1));
+    for (int n = 0; n < 15; n++)
+        assert_true(sk_pow64(10, n, true) == pow(10, n) && sk_log10_64(pow(10, n), true) == n &&
+                    sk_log2_64(1 << n, true) == n && sk_cbrt64(n * n * n, true) == n);
+}
+
 static void weights_add_up_to_one_and_stay_inside(void **state) {
     (void)state;
     static int16_t weights[4096];
@@ -107,6 +167,7 @@ int main(void) {
         cmocka_unit_test(halves_survive_the_trip_and_ties_go_to_even),
         cmocka_unit_test(elementary_functions_are_as_close_as_they_claim),
         cmocka_unit_test(elementary_functions_hold_over_all_floats),
+        cmocka_unit_test(functions_of_doubles_are_as_close_as_they_claim),
         cmocka_unit_test(weights_add_up_to_one_and_stay_inside),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

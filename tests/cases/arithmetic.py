@@ -58,7 +58,7 @@ for code in TYPES[:-1]:
 for code in INTEGERS:
     case(
         f"arithmetic: powers of {code}",
-        lambda d, x, y: [x**y, x**2, 3**y, x**-1, d.math.pow(x, True)],
+        lambda d, x, y: [x**y, x**2, x**13, 3**y, x**-1, d.math.pow(x, True)],
         noise(code),
         noise(code, 0 if code[0] == "u" else -2, 9),
     )
@@ -76,6 +76,7 @@ def functions(d, x, y):
 for code, low, high, rtol in [
     ("f4", -1, 1, 1e-6),
     ("f4", -80, 80, 1e-6),
+    ("f4", -1e7, 1e7, 1e-6),
     ("f8", -2, 2, 2e-15),
     ("f8", -700, 700, 2e-15),
     ("u1", 0, 255, 1e-6),

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "kernels/cuda/kernel.h"
-#include "kernels/expression/loops.h"
+#include "kernels/expression/costly_loops.h"
 
 /* Where a broadcast input has the output's element `index`. Neighbouring axes that are alike share
  * a division, and the outermost need none. */

@@ -1,5 +1,6 @@
 #include "kernels/expression/costly.h"
 
+#include "kernels/expression/costly_loops.h"
 #include "kernels/routine.h"
 
 #define DEFINE(name)                                                                               \

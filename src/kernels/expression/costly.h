@@ -2,7 +2,7 @@
  * rest. */
 #pragma once
 
-#include "kernels/expression/loops.h"
+#include "kernels/expression/program.h"
 
 typedef void sk_costly_loop(void *out, const void *a, const void *b, int count,
                             const sk_instruction *instruction);

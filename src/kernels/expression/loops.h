@@ -60,6 +60,11 @@ SK_INLINE int sk_round_to_byte(float x) {
     return (int)sk_choose(x >= 0.5f, sk_choose(x < 255, x, 255) + 0.5f, 0);
 }
 
+/* The last float below 2^31 is 127 short of the limit. */
+SK_INLINE int sk_round_to_int(float x) {
+    return sk_round_between(x, INT32_MIN, 2147483520.0f) + 127 * (x > 2147483520.0f);
+}
+
 #define SK_PAIR(from, to) case STOKER_##from * 16 + STOKER_##to
 #define SK_WIDEN(from, In)                                                                         \
     SK_PAIR(from, INT64) : SK_MAP(int64_t, In, x);                                                 \
@@ -87,16 +92,14 @@ SK_INLINE void sk_convert_lanes(sk_lanes lanes, stoker_dtype from, stoker_dtype 
         SK_PAIR(FLOAT32, UINT8) : SK_MAP(uint8_t, float, sk_round_to_byte(x));
         SK_PAIR(FLOAT32, UINT16) : SK_MAP(uint16_t, float, sk_round_between(x, 0, UINT16_MAX));
         SK_PAIR(FLOAT32, INT16) : SK_MAP(int16_t, float, sk_round_between(x, INT16_MIN, INT16_MAX));
-        /* The last float below 2^31 is 127 short of the limit. */
-        SK_PAIR(FLOAT32, INT32)
-            : SK_MAP(int32_t, float,
-                     sk_round_between(x, INT32_MIN, 2147483520.0f) + 127 * (x > 2147483520.0f));
+        SK_PAIR(FLOAT32, INT32) : SK_MAP(int32_t, float, sk_round_to_int(x));
         SK_PAIR(FLOAT32, FLOAT16) : SK_MAP(uint16_t, float, sk_float_to_half(x));
         SK_PAIR(FLOAT32, FLOAT64) : SK_MAP(double, float, x);
         SK_PAIR(FLOAT64, FLOAT32) : SK_MAP(float, double, x);
-    default: SK_EACH_LANE { sk_convert(lanes.out, to, i, lanes.a, from, i);
-        }
+    default: break;
     }
+    SK_EACH_LANE
+    sk_convert(lanes.out, to, i, lanes.a, from, i);
 }
 
 /* ---- Arithmetic ---- */
@@ -177,61 +180,6 @@ SK_INLINE void sk_compute_lanes(sk_lanes lanes, int operation, stoker_dtype dtyp
         SK_FOR(DIV, INT64) : SK_ZIP(uint64_t, int64_t, sk_divide64(x, y));
         SK_FOR(DIV, UINT64) : SK_ZIP(uint64_t, uint64_t, y ? x / y : 0);
         SK_FOR(ORDER, INT64) : SK_ZIP(int64_t, uint64_t, x >> 63 || x < y ? -1 : x > y);
-    default: return;
-    }
-}
-
-/* ---- The costly functions ---- */
-
-SK_INLINE uint64_t sk_integer_power(uint64_t base, uint64_t exponent) {
-    uint64_t power = 1;
-    for (; exponent; exponent /= 2, base *= base)
-        power *= exponent % 2 ? base : 1;
-    return power;
-}
-
-#define SK_POWERS(bits, S, U)                                                                      \
-    SK_FOR(POW, INT##bits) : SK_ZIP(U, S, y < 0 ? 0 : sk_integer_power((U)x, (U)y));               \
-    SK_FOR(POW, UINT##bits) : SK_ZIP(U, U, sk_integer_power(x, y))
-
-#define SK_THROUGH_DOUBLE(dtype, T, full)                                                          \
-    SK_FOR(POW, dtype) : SK_ZIP(T, T, sk_pow64(x, y, full));                                       \
-    SK_FOR(CBRT, dtype) : SK_MAP(T, T, sk_cbrt64(x, full));                                        \
-    SK_FOR(LOG2, dtype) : SK_MAP(T, T, sk_log2_64(x, full));                                       \
-    SK_FOR(LOG10, dtype) : SK_MAP(T, T, sk_log10_64(x, full));                                     \
-    SK_FOR(ASIN, dtype) : SK_MAP(T, T, sk_asin64(x, full));                                        \
-    SK_FOR(ACOS, dtype) : SK_MAP(T, T, sk_acos64(x, full));                                        \
-    SK_FOR(ATAN, dtype) : SK_MAP(T, T, sk_atan2_64(x, 1, full));                                   \
-    SK_FOR(ATAN2, dtype) : SK_ZIP(T, T, sk_atan2_64(x, y, full));                                  \
-    SK_FOR(SINH, dtype) : SK_MAP(T, T, sk_sinh64(x, full));                                        \
-    SK_FOR(COSH, dtype) : SK_MAP(T, T, sk_cosh64(x, full));                                        \
-    SK_FOR(TANH, dtype) : SK_MAP(T, T, sk_tanh64(x, full));                                        \
-    SK_FOR(ASINH, dtype) : SK_MAP(T, T, sk_asinh64(x, full));                                      \
-    SK_FOR(ACOSH, dtype) : SK_MAP(T, T, sk_acosh64(x, full));                                      \
-    SK_FOR(ATANH, dtype) : SK_MAP(T, T, sk_atanh64(x, full))
-
-SK_INLINE void sk_compute_costly_lanes(sk_lanes lanes, int operation, stoker_dtype dtype) {
-    switch (operation * 16 + dtype) {
-        SK_POWERS(8, int8_t, uint8_t);
-        SK_POWERS(16, int16_t, uint16_t);
-        SK_POWERS(32, int32_t, uint32_t);
-        SK_POWERS(64, int64_t, uint64_t);
-        SK_THROUGH_DOUBLE(FLOAT32, float, false);
-        SK_THROUGH_DOUBLE(FLOAT64, double, true);
-        SK_FOR(SQRT, FLOAT32) : SK_MAP(float, float, sk_sqrt(x));
-        SK_FOR(RSQRT, FLOAT32) : SK_MAP(float, float, 1 / sk_sqrt(x));
-        SK_FOR(EXP, FLOAT32) : SK_MAP(float, float, sk_exp(x));
-        SK_FOR(LOG, FLOAT32) : SK_MAP(float, float, sk_log(x));
-        SK_FOR(SIN, FLOAT32) : SK_MAP(float, float, sk_sin(x));
-        SK_FOR(COS, FLOAT32) : SK_MAP(float, float, sk_cos(x));
-        SK_FOR(TAN, FLOAT32) : SK_MAP(float, float, sk_sin(x) / sk_cos(x));
-        SK_FOR(SQRT, FLOAT64) : SK_MAP(double, double, sk_sqrt64(x));
-        SK_FOR(RSQRT, FLOAT64) : SK_MAP(double, double, 1 / sk_sqrt64(x));
-        SK_FOR(EXP, FLOAT64) : SK_MAP(double, double, sk_exp64(x, true));
-        SK_FOR(LOG, FLOAT64) : SK_MAP(double, double, sk_log64(x, true));
-        SK_FOR(SIN, FLOAT64) : SK_MAP(double, double, sk_sin64(x));
-        SK_FOR(COS, FLOAT64) : SK_MAP(double, double, sk_cos64(x));
-        SK_FOR(TAN, FLOAT64) : SK_MAP(double, double, sk_sin64(x) / sk_cos64(x));
     default: return;
     }
 }

@@ -3,7 +3,9 @@
 
 #include <string.h>
 
+#include "kernels/color/equalize.h"
 #include "kernels/expression/costly.h"
+#include "kernels/expression/loops.h"
 
 /* A broadcast input's axes, innermost first, with neighbours that are alike joined. */
 typedef struct walk {
@@ -75,7 +77,23 @@ SK_INLINE void gather(const sk_program *program, const sk_instruction *instructi
     }
 }
 
-SK_INLINE void run_program(const sk_program *program, sk_costly_loop *costly) {
+/* Leaves the lanes that it did not do. */
+SK_INLINE void look_up_vectors(const sk_program *program, const sk_instruction *instruction,
+                               sk_lanes *lanes) {
+#ifdef __x86_64__
+    if (sk_dtype_size(instruction->dtype) != 1)
+        return;
+    int done = (int)sk_look_up_avx2(lanes->a, lanes->out, lanes->count, 1,
+                                    program->words[instruction->b.index].address);
+    *lanes = (sk_lanes){(char *)lanes->out + done, (const char *)lanes->a + done,
+                        .count = lanes->count - done, .step = 1};
+#else
+    (void)program, (void)instruction, (void)lanes;
+#endif
+}
+
+SK_INLINE void run_program(const sk_program *program, bool vectors) {
+    sk_costly_loop *costly = vectors ? sk_costly_vector : sk_costly_plain;
     _Alignas(SK_ALIGNMENT) char pool[SK_STRIP_POOL_BYTES];
     for (int64_t start = 0; start < program->count; start += program->strip) {
         for (int i = 0; i < program->length; i++) {
@@ -83,6 +101,8 @@ SK_INLINE void run_program(const sk_program *program, sk_costly_loop *costly) {
             if (instruction->once && start)
                 continue;
             sk_lanes lanes = sk_lanes_of(program, instruction, pool, start, 0, 1);
+            if (vectors && instruction->operation == SK_DO_LOOKUP)
+                look_up_vectors(program, instruction, &lanes);
             if (instruction->operation == SK_DO_GATHER)
                 gather(program, instruction, start, lanes.out, lanes.count);
             else if (instruction->operation >= SK_FIRST_COSTLY)
@@ -94,11 +114,11 @@ SK_INLINE void run_program(const sk_program *program, sk_costly_loop *costly) {
 }
 
 static void plain(const void *program) {
-    run_program(program, sk_costly_plain);
+    run_program(program, false);
 }
 
 SK_VECTORIZED static void vector(const void *program) {
-    run_program(program, sk_costly_vector);
+    run_program(program, true);
 }
 
 static int64_t blocks(const void *job) {

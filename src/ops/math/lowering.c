@@ -12,7 +12,9 @@ enum {
     EVEN_STRIP = 768,     /* whole pixels, vectors and thread blocks */
     LONGEST_PERIOD = 384, /* leaves room in the pool for any one function */
     FEWEST_FOR_TABLE = 2048,
-    LOOKUP_COST = 32, /* in passes over a strip of bytes */
+    /* In passes over a strip of bytes: */
+    BYTE_LOOKUP_COST = 14,
+    LOOKUP_COST = 32,
 };
 
 /* Until the pool is shared out, a strip in it is known by the number of its instruction. */
@@ -140,8 +142,23 @@ static sk_strip operand(builder *b, int t, stoker_dtype dtype) {
     return convert(b, is_here ? b->results[t] : load(b, value), value->dtype, dtype);
 }
 
-static bool is_two(const sk_term *term) {
-    return term->kind == SK_TERM_CONSTANT && sk_load_double(&term->constant, term->dtype, 0) == 2;
+/* A constant exponent for which multiplying gives what the power would, or else 0. */
+static int small_exponent(const builder *b, const sk_term *term, stoker_dtype dtype) {
+    const sk_term *exponent = &b->expression->terms[term->operands[1]];
+    if (term->function->operation != SK_DO_POW || exponent->kind != SK_TERM_CONSTANT)
+        return 0;
+    double value = sk_load_double(&exponent->constant, exponent->dtype, 0);
+    return value == 2 || (value > 2 && value <= 16 && !sk_dtype_is_float(dtype)) ? (int)value : 0;
+}
+
+static sk_strip multiply_out(builder *b, sk_strip base, int exponent, stoker_dtype dtype) {
+    sk_strip power = base;
+    for (int bit = 30 - __builtin_clz((unsigned)exponent); bit >= 0; bit--) {
+        power = compute(b, SK_DO_MUL, dtype, power, power);
+        if (exponent >> bit & 1)
+            power = compute(b, SK_DO_MUL, dtype, power, base);
+    }
+    return power;
 }
 
 /* No type holds both an int64 and a uint64, so their order is compared with 0 instead. */
@@ -157,9 +174,8 @@ static sk_strip apply(builder *b, const sk_term *term) {
     stoker_dtype dtype = common == STOKER_FLOAT16 ? STOKER_FLOAT32
                          : common == STOKER_BOOL  ? STOKER_UINT8
                                                   : common;
-    bool squares =
-        function->operation == SK_DO_POW && is_two(&b->expression->terms[term->operands[1]]);
-    int count = squares ? 1 : term->operand_count, unsigned_side = -1;
+    int exponent = small_exponent(b, term, dtype);
+    int count = exponent ? 1 : term->operand_count, unsigned_side = -1;
     sk_strip strips[3] = {0};
     for (int i = 0; i < count; i++) {
         int t = term->operands[i];
@@ -179,8 +195,9 @@ static sk_strip apply(builder *b, const sk_term *term) {
     if ((function->flags & SK_COMPARES) && unsigned_side >= 0)
         compare_across_signs(b, strips, unsigned_side);
     bool swaps = function->flags & SK_SWAPS;
-    sk_strip result =
-        compute(b, squares ? SK_DO_MUL : function->operation, dtype, strips[swaps], strips[!swaps]);
+    sk_strip result = exponent
+                          ? multiply_out(b, strips[0], exponent, dtype)
+                          : compute(b, function->operation, dtype, strips[swaps], strips[!swaps]);
     return common == STOKER_FLOAT16 && !(function->flags & SK_COMPARES)
                ? convert(b, result, dtype, common)
                : result;
@@ -293,7 +310,11 @@ static int word_to_tabulate(const sk_program *program) {
         if (!strips_read(program->instructions[i].operation) &&
             program->instructions[i].a.index == word)
             return -1;
-    return cost >= LOOKUP_COST && program->count >= FEWEST_FOR_TABLE ? word : -1;
+    bool gives_bytes = result_size(&program->instructions[program->length - 1]) == 1;
+    return cost >= (gives_bytes ? BYTE_LOOKUP_COST : LOOKUP_COST) &&
+                   program->count >= FEWEST_FOR_TABLE
+               ? word
+               : -1;
 }
 
 /* Runs the program on each of the 256 bytes, and then looks the input up in what it gave. */

@@ -1,0 +1,215 @@
+/* What `x[...]` becomes: tensor_subscript, or subscript_dim_check if it takes every element. */
+#include <inttypes.h>
+#include <math.h>
+
+#include "ops/alias.h"
+#include "ops/tensor/copying.h"
+
+enum {
+    AT,
+    LO,
+    HI,
+    STEP,
+    PARTS,
+};
+
+#define PART(name, doc)                                                                            \
+    { name, SK_INT, SK_PER_SAMPLE | SK_UNBOUNDED, doc }
+#define DECLARE(n)                                                                                 \
+    {PART("at_" #n, "The index on this axis, which the result then lacks."),                       \
+     PART("lo_" #n, "Where the range on this axis starts."), PART("hi_" #n, "Where it stops."),    \
+     PART("step_" #n, "Its step.")},
+#define LIST(n) &parts[n][AT], &parts[n][LO], &parts[n][HI], &parts[n][STEP],
+/* DALI has arguments for 32 axes, more than a tensor has here. */
+// clang-format off
+#define EACH_AXIS(F) \
+    F(0) F(1) F(2) F(3) F(4) F(5) F(6) F(7) F(8) F(9) F(10) F(11) F(12) F(13) F(14) F(15) F(16) \
+    F(17) F(18) F(19) F(20) F(21) F(22) F(23) F(24) F(25) F(26) F(27) F(28) F(29) F(30) F(31)
+// clang-format on
+
+static const sk_argument parts[][PARTS] = {EACH_AXIS(DECLARE)};
+static const sk_argument subscripts = {"num_subscripts", SK_INT, 0,
+                                       "The fewest axes that the input may have."};
+
+typedef struct state {
+    int ndim; /* that the input needs */
+    bool given[SK_MAX_DIMS][PARTS];
+} state;
+
+typedef struct range {
+    int64_t start, count, step;
+} range;
+
+static bool check_ndim(const sk_call *call, int needed) {
+    int ndim = sk_input(call, 0)->ndim;
+    return needed <= ndim ||
+           sk_misuse(call->error, "there are %d subscripts, but the input has %d axes", needed,
+                     ndim);
+}
+
+static bool read_part(const sk_call *call, const sk_argument *part, int64_t *value) {
+    const sk_setting *setting = sk_find_setting(call->node, part);
+    double number = sk_number(call, part);
+    if (setting->per_sample) {
+        const sk_tensor *given = &call->values[setting->link.value][call->sample];
+        if (given->ndim || given->dtype == STOKER_BOOL || sk_dtype_is_float(given->dtype))
+            return sk_misuse(call->error, "an index must be a scalar integer, not %s with %d axes",
+                             sk_dtype_name(given->dtype), given->ndim);
+    }
+    *value = sk_clamp64(sk_round_saturated(number), -2 * SK_MAX_ELEMENTS, 2 * SK_MAX_ELEMENTS);
+    return number == floor(number) ||
+           sk_misuse(call->error, "an index must be whole, not %g", number);
+}
+
+static bool find_range(const sk_call *call, int axis, int64_t extent, range *found) {
+    const bool *given = ((const state *)call->node->state)->given[axis];
+    int64_t values[PARTS] = {[STEP] = 1}, places[STEP];
+    for (int part = 0; part < PARTS; part++)
+        if (given[part] && !read_part(call, &parts[axis][part], &values[part]))
+            return false;
+    for (int part = 0; part < STEP; part++)
+        places[part] = values[part] + (values[part] < 0 ? extent : 0);
+    int64_t step = values[STEP];
+    *found = (range){places[AT], 1, 1};
+    if (given[AT])
+        return (places[AT] >= 0 && places[AT] < extent) ||
+               sk_misuse(call->error,
+                         "index %" PRId64 " is out of range for axis %d, which has %" PRId64
+                         " elements",
+                         values[AT], axis, extent);
+    if (!step)
+        return sk_misuse(call->error, "the step on axis %d cannot be 0", axis);
+    /* Going backwards, DALI raises a bound before the start to 0, where NumPy raises it to -1. */
+    int64_t last = step < 0 ? extent - 1 : extent;
+    int64_t start = given[LO] ? sk_clamp64(places[LO], 0, last) : step < 0 ? last : 0;
+    int64_t stop = given[HI] ? sk_clamp64(places[HI], 0, last) : step < 0 ? -1 : last;
+    int64_t count = step < 0 ? SK_DIV_UP(start - stop, -step) : SK_DIV_UP(stop - start, step);
+    if (count > 0)
+        *found = (range){start, count, count > 1 ? step : 1};
+    else
+        *found = (range){0, 0, 1};
+    return true;
+}
+
+static bool find_ranges(const sk_call *call, const sk_tensor *input, range *ranges) {
+    if (!check_ndim(call, ((const state *)call->node->state)->ndim))
+        return false;
+    for (int axis = 0; axis < input->ndim; axis++)
+        if (!find_range(call, axis, input->shape[axis], &ranges[axis]))
+            return false;
+    return true;
+}
+
+static bool describe(sk_call *call) {
+    const state *own = call->node->state;
+    const sk_tensor *input = sk_input(call, 0);
+    sk_tensor *output = sk_output(call, 0);
+    range *ranges = call->sample_state;
+    if (!find_ranges(call, input, ranges))
+        return false;
+    output->dtype = input->dtype;
+    for (int axis = 0; axis < input->ndim; axis++) {
+        if (own->given[axis][AT])
+            continue;
+        output->layout[output->ndim] = input->layout[0] ? input->layout[axis] : (char)0;
+        output->shape[output->ndim++] = ranges[axis].count;
+    }
+    return true;
+}
+
+static bool run(sk_call *call) {
+    const sk_tensor *input = sk_input(call, 0), *output = sk_output(call, 0);
+    const range *ranges = call->sample_state;
+    if (!sk_tensor_bytes(output))
+        return true;
+    sk_remap job = sk_remap_dense(input, output->data, input->dtype);
+    for (int axis = 0; axis < input->ndim; axis++) {
+        job.in = (const char *)job.in +
+                 ranges[axis].start * job.in_stride[axis] * sk_dtype_size(input->dtype);
+        job.in_stride[axis] *= ranges[axis].step;
+        job.shape[axis] = job.end[axis] = ranges[axis].count;
+    }
+    return sk_call_remap(call, job);
+}
+
+static bool compose(sk_call *call, sk_recipe *recipe) {
+    range ranges[SK_MAX_DIMS];
+    if (!find_ranges(call, &recipe->result, ranges))
+        return false;
+    for (int axis = 0; axis < recipe->result.ndim; axis++) {
+        range own = ranges[axis];
+        sk_recipe_crop(recipe, axis, own.step < 0 ? own.start - own.count + 1 : own.start,
+                       own.count);
+        if (own.step < 0)
+            sk_recipe_flip(recipe, axis);
+    }
+    return true;
+}
+
+/* What a node becomes if it only crops and flips, so that it fuses with decoders and resizing. */
+static const sk_operator as_view = {.name = "tensor_subscript", .outputs = 1, .compose = compose};
+
+static bool prepare(sk_node *node, const sk_setup *setup, stoker_error *error) {
+    (void)setup;
+    state *own = node->state;
+    own->ndim = (int)sk_fixed(node, &subscripts);
+    bool is_view = true;
+    for (int axis = 0; axis < (int)SK_COUNT(parts); axis++) {
+        for (int part = 0; part < PARTS; part++) {
+            const sk_setting *setting = sk_find_setting(node, &parts[axis][part]);
+            if (!setting)
+                continue;
+            if (axis >= SK_MAX_DIMS)
+                return sk_misuse(error, "a tensor has at most %d axes", SK_MAX_DIMS);
+            if (part != AT &&
+                !sk_at_most_one(node, SK_ARGUMENTS(&parts[axis][AT], setting->argument), error))
+                return false;
+            own->given[axis][part] = true;
+            own->ndim = SK_MAX(own->ndim, axis + 1);
+            is_view &= part != AT &&
+                       (part != STEP || (!setting->per_sample && fabs(setting->numbers[0]) == 1));
+        }
+    }
+    if (is_view) {
+        node->op = &as_view;
+        node->role = SK_VIEWS;
+    }
+    return true;
+}
+
+const sk_operator sk_op_tensor_subscript = {
+    .name = "tensor_subscript",
+    .old_names = "_tensor_subscript",
+    .doc = "Takes an index or a range on each of the first axes; negative ones count from the end. "
+           "Subscripts on a DataNode make these nodes.",
+    .devices = SK_ON_BOTH,
+    .min_inputs = 1,
+    .max_inputs = 1,
+    .outputs = 1,
+    .arguments = SK_ARGUMENTS(EACH_AXIS(LIST) & subscripts),
+    .state_size = sizeof(state),
+    .sample_size = sizeof(range[SK_MAX_DIMS]),
+    .prepare = prepare,
+    .describe = describe,
+    .run = run,
+};
+
+static bool describe_whole(sk_call *call) {
+    *sk_output(call, 0) = *sk_input(call, 0);
+    return check_ndim(call, (int)sk_fixed(call->node, &subscripts));
+}
+
+const sk_operator sk_op_subscript_dim_check = {
+    .name = "subscript_dim_check",
+    .old_names = "_subscript_dim_check",
+    .doc =
+        "Passes its input on if it has enough axes. A subscript such as `[:, :]` makes this node.",
+    .devices = SK_ON_BOTH,
+    .min_inputs = 1,
+    .max_inputs = 1,
+    .outputs = 1,
+    .arguments = SK_ARGUMENTS(&subscripts),
+    .traits = SK_ALIASES,
+    .describe = describe_whole,
+    .run = sk_alias_run,
+};

@@ -6,10 +6,13 @@
 #include "base/limits.h"
 #include "engine/transfers.h"
 #include "graph/call.h"
+#include "ops/math/constant.h"
 
 enum {
     /* Enough for a deep prefetch queue; what the program hoards beyond that is freed on return. */
     SPARE_BUFFERS = 8,
+    /* A constant of up to so many bytes goes to the GPU with each sample. */
+    LARGEST_RESENT = 1024,
 };
 
 static bool add_values(sk_plan *plan, sk_node *node, stoker_error *error) {
@@ -64,6 +67,11 @@ static bool pack(sk_plan *plan, int *value, stoker_error *error) {
 }
 
 static bool move(sk_plan *plan, int *value, stoker_error *error) {
+    const sk_node *producer = plan->values[*value].producer;
+    if (producer->op == &sk_op_constant && sk_tensor_bytes(producer->state) > LARGEST_RESENT)
+        return insert(plan, &sk_op_kept_on_gpu, true, value, error) &&
+               sk_keep_on_gpu(plan->values[*value].producer, producer->state, &plan->memory,
+                              sk_queue_stream(plan->queue), error);
     if (!plan->values[*value].on_gpu)
         return insert(plan, &sk_op_to_gpu, true, value, error);
     return pack(plan, value, error) && insert(plan, &sk_op_to_cpu, true, value, error);

@@ -51,3 +51,39 @@ const sk_operator sk_op_pack = {
     .describe = describe,
     .run = pack,
 };
+
+typedef struct kept {
+    sk_pool *pool;
+    sk_buffer *buffer;
+} kept;
+
+bool sk_keep_on_gpu(sk_node *node, const sk_tensor *constant, const sk_memory *memory,
+                    sk_stream *stream, stoker_error *error) {
+    size_t bytes = sk_tensor_bytes(constant);
+    kept *own = node->state = sk_allocate(1, sizeof *own, error);
+    return own && (own->pool = sk_pool_create(memory, true, 0, error)) &&
+           (own->buffer = sk_pool_take(own->pool, bytes, stream, error)) &&
+           sk_gpu_copy(memory->gpu, sk_buffer_data(own->buffer), constant->data, bytes, stream,
+                       error) &&
+           sk_stream_finish(memory->gpu, stream, error);
+}
+
+static void release_kept(sk_node *node) {
+    const kept *own = node->state;
+    sk_buffer_release(own->buffer);
+    sk_pool_close(own->pool);
+}
+
+static bool point_at_kept(sk_call *call) {
+    sk_output(call, 0)->data = sk_buffer_data(((const kept *)call->node->state)->buffer);
+    return true;
+}
+
+const sk_operator sk_op_kept_on_gpu = {
+    .name = "constant kept on the GPU",
+    .outputs = 1,
+    .traits = SK_ALIASES,
+    .destroy = release_kept,
+    .describe = describe,
+    .run = point_at_kept,
+};

@@ -177,6 +177,8 @@ def constants(d, x):
         d.fn.cast(constant(3).uint8(), dtype=d.types.INT8),
         d.fn.pad(cube, shape=np.array([3, 3, 5]), fill_value=constant(9)),
         x * np.float32([1, 2, 3]),
+        x[:1, :1] - np.arange(900).reshape(300, 1, 3),
+        constant(np.arange(999.0), device=d.device),
         *(np.ones(3), 3, constant(2.5)),
     ]
 

@@ -11,7 +11,7 @@ def subscripts(d, x):
         *(x[1], x[-1, 2], x[0, 0, 0], x[:, 3], x[:, :, 1], x[None, 4], x[:], x[:, :, :]),
         *(x[:, ::-1], x[::-1, 2:-3, ::-1], x[1:4], x[4:1], x[:, :, :2], x[-100:100, 7:]),
         *(x[::2, ::2], x[::-3, 5:30:4, ::2], x[2, ::-2], x[::1000], x[np.int64(1) :]),
-        *(x[new], x[:, new("D")], x[0, new("F")], x[new, 1:3, new, 2], x[:, :, :, new], x[new, :]),
+        *(x[new], x[new, 1:3, new, 2], x[:, :, :, new], x[new, :]),
         *(x[1:][:, 2:][::-1], x[1:, ::-1] + x[:-1]),
     ]
 
@@ -19,12 +19,25 @@ def subscripts(d, x):
 for dtype in (np.uint8, np.int16, np.float32, np.float64):
     case(f"subscripts: {dtype.__name__}", subscripts, images(dtype=dtype), layout="HWC")
 case("subscripts: no layout", subscripts, images())
+case(
+    "subscripts: named axes",
+    lambda d, x: [x[:, d.library.newaxis("D")], x[0, d.library.newaxis("F")]],
+    images(),
+    layout="HWC",
+)
 
 ENDS = [None, -9, -5, -2, 0, 3, 4, 5, 9]
-for step in (None, 2, -1, -3):
+for step, starts, stops in [
+    (None, ENDS, ENDS),
+    (-1, ENDS, ENDS),
+    # With longer steps DALI crashes if the bounds are the wrong way round.
+    (2, [None, -9, 0], ENDS),
+    (-3, [None, -1, 9], ENDS),
+]:
+    keys = [slice(lo, hi, step) for lo, hi in itertools.product(starts, stops)]
     case(
         f"subscripts: all bounds with the step {step}",
-        lambda d, x, step=step: [x[lo:hi:step] for lo, hi in itertools.product(ENDS, ENDS)],
+        lambda d, x, keys=keys: [x[key] for key in keys],
         tensors((5,), (1,), (4,)),
     )
 

@@ -26,6 +26,16 @@ def one_class_each(root, count):
     return root
 
 
+def test_tensors_are_constants():
+    steps = torch.arange(6, dtype=torch.int64).reshape(2, 3)
+
+    def graph():
+        return fn.pad(steps, shape=torch.tensor([2, 4])) * torch.tensor(2, dtype=torch.uint8)
+
+    found = np.array(make_pipeline(graph, 1).run()[0][0])
+    assert found.dtype == np.int64 and found.tolist() == [[0, 2, 4, 0], [6, 8, 10, 0]]
+
+
 def labels_of(loader):
     return [labels.tolist() for _, labels in loader]
 

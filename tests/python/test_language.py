@@ -1,6 +1,8 @@
 """Arithmetic, subscripts and constants: what DALI cannot judge, fusion, and errors."""
 
+import contextlib
 import copy
+import io
 import operator
 
 import numpy as np
@@ -57,7 +59,8 @@ def test_powers_of_special_values(device, code):
     pairs = [(np.array([x]), np.array([y])) for x in values for y in values]
     found = run(math.pow, *zip(*pairs), device=device)
     with np.errstate(all="ignore"):
-        expected = np.array([np.longdouble(x) ** np.longdouble(y) for x, y in pairs], code)
+        # With a lone exponent of 0.5, NumPy would take the square root, whose limits differ.
+        expected = np.power(*np.float64(list(zip(*pairs)))).astype(code)
     np.testing.assert_allclose(found, expected, rtol=8 * np.finfo(code).eps)
     assert (np.signbit(found) == np.signbit(expected))[~np.isnan(expected)].all()
 
@@ -93,11 +96,17 @@ def test_a_nested_description():
     assert_same(found, [np.float32(NUMBERS[0] * 0.5 - NUMBERS[0].clip(1, 4))])
 
 
+def plan_of(pipe):
+    with contextlib.redirect_stdout(io.StringIO()) as printed:
+        pipe.explain()
+    return printed.getvalue()
+
+
 def steps_of(graph):
     def define():
         return graph(fn.random.uniform(shape=[4], dtype=types.UINT8), fn.random.uniform())
 
-    lines = make_pipeline(define, 1).explain().splitlines()
+    lines = plan_of(make_pipeline(define, 1)).splitlines()
     return [line[7:] for line in lines if line.startswith("  ") and "uniform" not in line]
 
 
@@ -126,6 +135,11 @@ def test_what_is_used_twice_is_computed_once():
     ]
 
 
+def test_a_large_constant_goes_to_the_gpu_once():
+    pipe = make_pipeline(lambda: fn.random.uniform().gpu() + np.ones(9999), 2, device_id=0)
+    assert "constant kept on the GPU" in plan_of(pipe)
+
+
 def test_a_range_fuses_with_the_decoder(device):
     files = [encode(photo(70, 90))]
 
@@ -136,6 +150,14 @@ def test_a_range_fuses_with_the_decoder(device):
     for key in (np.s_[9:40, ::-1, ::-1], np.s_[50:20], np.s_[:, :, 1:]):
         assert_same(run(lambda file, key=key: decode(file)[key], files), [whole[key]])
     assert "decoders.image + tensor_subscript" in steps_of(lambda x, k: decode(x)[9:40])[0]
+
+
+def test_empty_ranges(device):
+    keys = [np.s_[:, 2:0:2], np.s_[:, 0:2:-2], np.s_[::-1], np.s_[1:], np.s_[::2, ::-2], np.s_[:9]]
+    samples = [np.zeros((0, 3), "i2"), np.zeros((2, 0), "i2")]
+    found = run_batches(lambda x: [x[key] for key in keys], samples, device=device)
+    for key, batch in zip(keys, found):
+        assert_same(arrays(batch), [sample[key] for sample in samples])
 
 
 def test_scalar_constants():
@@ -162,7 +184,7 @@ def describing(text, **arguments):
         (lambda x: (x + np.ones(2)) * 2, "`+` cannot broadcast the shapes (2, 3) and (2) to one"),
         (lambda x: x * types.Constant([1], layout="C"), "cannot combine the layouts 'HW' and 'C'"),
         (lambda x: (x > 1) - (x > 2), "`-` needs a number, and has only bools"),
-        (lambda x: x & 1.5, "`&` takes integers and bools, not float"),
+        (lambda x: x & 1.5, "`&` takes integers and bools, not FLOAT"),
         (describing("add(&0 &1)"), "expected an input that was given near character 9"),
         (describing("add(&0 $0:int32)"), "expected a constant that was given"),
         (describing("add(&0 $0:int)"), "expected a type"),
@@ -177,8 +199,8 @@ def describing(text, **arguments):
         (lambda x: x[::0], "the step on axis 0 cannot be 0"),
         (lambda x: x[0, :, :], "there are 3 subscripts, but the input has 2 axes"),
         (lambda x: x[:, :, :], "there are 3 subscripts, but the input has 2 axes"),
-        (lambda x: x[x[0, :1]], "an index must be a scalar integer, not int32 with 1 axes"),
-        (lambda x: x[x[0, 0] / 2 :], "an index must be a scalar integer, not float"),
+        (lambda x: x[x[0, :1]], "an index must be a scalar integer, not INT32 with 1 axes"),
+        (lambda x: x[x[0, 0] / 2 :], "an index must be a scalar integer, not FLOAT"),
         (lambda x: fn.tensor_subscript(x, at_0=0, lo_0=1), "cannot be used together"),
         (lambda x: fn.tensor_subscript(x, at_0=0.5), "an index must be whole"),
         (lambda x: fn.tensor_subscript(x, at_20=0), "a tensor has at most"),

@@ -1,7 +1,8 @@
+#include "ops/math/constant.h"
+
 #include <stdlib.h>
 #include <string.h>
 
-#include "graph/call.h"
 #include "kernels/element.h"
 
 static const sk_argument fdata = {"fdata", SK_FLOAT, SK_LIST | SK_UNBOUNDED,

@@ -160,6 +160,18 @@ def test_empty_ranges(device):
         assert_same(arrays(batch), [sample[key] for sample in samples])
 
 
+def test_a_node_tells_its_properties(tmp_path):
+    (tmp_path / "a").mkdir()
+    (tmp_path / "a" / "b.jpg").write_bytes(encode(photo(8, 8)))
+
+    def graph():
+        image = 2 * fn.decoders.image(fn.readers.file(file_root=str(tmp_path))[0]) - [1, 2, 3]
+        return image.source_info(), image[0].property("layout")
+
+    name, layout = (arrays(batch)[0].tobytes() for batch in make_pipeline(graph, 1).run())
+    assert name.endswith(b"a/b.jpg") and layout == b"WC"
+
+
 def test_scalar_constants():
     three = types.Constant(3)
     assert (three.dtype, three.shape, int(three), repr(three)) == (types.INT32, [], 3, "3")

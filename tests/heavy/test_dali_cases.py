@@ -27,7 +27,7 @@ def branching(library):
 
     def darken(images, amount):
         if amount > 2:
-            return images // 2, 1.5
+            return images & library.types.Constant(127, library.types.UINT8), 1.5
         return images, 0.5
 
     @library.pipeline_def(batch_size=6, num_threads=2, device_id=None, enable_conditionals=True)
@@ -39,7 +39,7 @@ def branching(library):
             images = fn.flip(images)
         elif number != 1:
             images, weight = darken(images, number)
-        return images, weight, number * 2 if number < 3 else number
+        return images, weight
 
     return [(batch.layout(), arrays(batch)) for batch in graph().run()]
 

@@ -127,12 +127,26 @@ static void fold_narrow(strip *self) {
     }
 }
 
+/* Integers may be added in any order, so the lanes can go along the one column. */
+SK_VECTORIZED static void add_up_slabs(int64_t *restrict sums, const int32_t *restrict in,
+                                       int64_t slabs, int64_t length) {
+    for (int64_t slab = 0; slab < slabs; slab++) {
+        int64_t sum = 0;
+        for (int64_t i = 0; i < length; i++)
+            sum += in[slab * length + i];
+        sums[slab] = sum;
+    }
+}
+
 void sk_fold_vector(const void *job) {
     const sk_fold own = *(const sk_fold *)job;
     strip self;
     self.job = &own;
     if (own.columns >= FEW_COLUMNS)
         fold_wide(&self);
+    else if (own.columns == 1 && own.length >= FEW_COLUMNS && own.kind == SK_FOLD_SUM &&
+             own.in_type == STOKER_INT32 && own.out_type == STOKER_INT64)
+        add_up_slabs(own.out, own.in, own.outer, own.length);
     else if (own.outer >= FEW_COLUMNS && own.length % own.columns == 0)
         fold_narrow(&self);
     else

@@ -55,8 +55,16 @@ void sk_remap_plain(const void *job) {
     const sk_remap own = *(const sk_remap *)job;
     int last = own.ndim - 1;
     int64_t width = own.shape[last], rows = width ? sk_volume(own.shape, last) : 0;
+    int64_t size = sk_dtype_size(own.in_type);
+    bool verbatim = !own.conversion.normalizes && own.conversion.dtype == own.in_type &&
+                    own.in_stride[last] == 1 && is_unpadded(&own, last);
     for (int64_t y = 0; y < rows; y++) {
         sk_remap_source row = sk_remap_locate(&own, y, last);
+        if (verbatim && !row.padding) {
+            memcpy((char *)own.out + y * width * size, (const char *)own.in + row.offset * size,
+                   (size_t)(width * size));
+            continue;
+        }
         for (int64_t x = 0; x < width; x++) {
             sk_remap_source source = row;
             sk_remap_step(&own, &source, last, x);

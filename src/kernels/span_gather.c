@@ -30,9 +30,23 @@ SK_INLINE void gather(char *restrict to, const char *restrict from, int64_t size
                              from + (x * pixel_stride + c * value_stride) * size, (size_t)size);
 }
 
+#define REVERSE(Type)                                                                              \
+    for (int64_t i = 0; i < count; i++)                                                            \
+        ((Type *)to)[i] = ((const Type *)last)[-i];                                                \
+    break
+
+SK_INLINE void reverse(void *restrict to, const void *restrict last, int size, int64_t count) {
+    switch (size) {
+    case 1: REVERSE(uint8_t);
+    case 2: REVERSE(uint16_t);
+    case 4: REVERSE(uint32_t);
+    default: REVERSE(uint64_t);
+    }
+}
+
 SK_INLINE void gather_values(char *to, sk_scattered from, int size) {
     switch (from.pixel_stride) {
-    case -1: gather(to, from.first, size, from.pixels, -1, 1, 0); break;
+    case -1: reverse(to, from.first, size, from.pixels); break;
     case 2: gather(to, from.first, size, from.pixels, 2, 1, 0); break;
     case 3: gather(to, from.first, size, from.pixels, 3, 1, 0); break;
     case 4: gather(to, from.first, size, from.pixels, 4, 1, 0); break;

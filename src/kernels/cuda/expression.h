@@ -9,7 +9,7 @@
  * a division, and the outermost need none. */
 SK_INLINE int64_t sk_broadcast_offset(const sk_program *program, unsigned varying, int64_t index) {
     int64_t offset = 0, stride = 1, extent = 1;
-    for (int axis = program->ndim - 1; varying; axis--) {
+    for (int axis = program->ndim - 1; axis >= 0 && varying; axis--) {
         unsigned varies = varying >> axis & 1;
         if (varying == (2u << axis) - 1 && extent == 1)
             return offset + index * stride;
@@ -42,18 +42,25 @@ SK_INLINE void sk_gather(const sk_program *program, const sk_instruction *instru
     }
 }
 
+/* Keeps the compiler from working out every loop's first offset ahead, which would spill. */
+SK_INLINE int sk_opaque(int value) {
+    __asm__ volatile("" : "+r"(value));
+    return value;
+}
+
 SK_INLINE void sk_run_strips(const sk_program *program, uint32_t block, bool with_costly) {
     SK_SHARED char pool[SK_STRIP_POOL_BYTES];
     int items = sk_program_block_items(program);
-    int64_t begin = (int64_t)block * items, end = SK_MIN(begin + items, program->count);
-    for (int64_t start = begin; start < end; start += program->strip) {
+    int count = (int)SK_MIN(items, program->count - (int64_t)block * items);
+    for (int done = 0; done < count; done += program->strip) {
         for (int i = 0; i < program->length; i++) {
             const sk_instruction *instruction = &program->instructions[i];
-            if (instruction->once && start != begin)
+            if (instruction->once && done)
                 continue;
             SK_EACH_THREAD (t) {
+                int64_t start = (int64_t)block * items + done;
                 sk_lanes lanes =
-                    sk_lanes_of(program, instruction, pool, start, t, SK_BLOCK_THREADS);
+                    sk_lanes_of(program, instruction, pool, start, sk_opaque(t), SK_BLOCK_THREADS);
                 if (instruction->operation == SK_DO_GATHER)
                     sk_gather(program, instruction, start, lanes);
                 else if (with_costly && instruction->operation >= SK_FIRST_COSTLY)

@@ -1,5 +1,6 @@
 """The half of a pipeline that feeds it, schedules its batches and hands them out."""
 
+import contextlib
 from typing import Any, Dict, List, Optional, Tuple, Union
 
 from . import _graph, _memory, _settings
@@ -163,6 +164,10 @@ class Runner:
             self._prefetch()
         self.schedule_run()
         return self.outputs(cuda_stream)
+
+    def _check_api_type_scope(self, type: object) -> contextlib.ExitStack:
+        """Iterators' subclasses enter this, since DALI forbids mixing the ways to run."""
+        return contextlib.ExitStack()
 
     def empty(self) -> bool:
         """Whether no batch is scheduled."""

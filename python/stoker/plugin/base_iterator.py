@@ -4,6 +4,8 @@ import enum
 import logging
 from typing import Any, List, Optional, Sequence, Union
 
+import numpy as np
+
 from .._native import StokerError
 from ..pipeline import Pipeline
 
@@ -80,11 +82,11 @@ class _DaliBaseIterator:
         shards = self._shards_num = readers[0]["number_of_shards"]
         self._last_batch_padded = bool(readers[0]["pad_last_batch"])
         self._is_stick_to_shard = bool(readers[0]["stick_to_shard"])
-        self._shards_id = [reader["shard_id"] for reader in readers]
+        self._shards_id = np.array([reader["shard_id"] for reader in readers])
         self._shard_sizes = [total * (i + 1) // shards - total * i // shards for i in range(shards)]
         # For each rank: the samples due this epoch, and how many of them the last epoch took.
-        self._due = list(self._shard_sizes)
-        self._taken_early = [0] * shards
+        self._shard_sizes_per_gpu = np.array(self._shard_sizes)
+        self._counter_per_gpu = np.zeros(shards, np.int64)
 
         if self._last_batch_policy == LastBatchPolicy.DROP:
             self._size = min(self._shard_sizes)
@@ -112,7 +114,31 @@ class _DaliBaseIterator:
             self.reset()
         return StopIteration()
 
-    def _schedule_runs(self) -> None:
+    # Subclasses with a reset() or __next__() of their own call the next four.
+    def _end_iteration(self) -> None:
+        raise self._end_epoch()
+
+    def _get_outputs(self) -> List[Any]:
+        if not self._ever_scheduled:
+            self._schedule_runs()
+        if self._at_end():
+            self._end_iteration()
+        try:
+            return [pipe.share_outputs() for pipe in self._pipes]
+        except StopIteration:
+            raise self._end_epoch() if self._size < 0 else StopIteration() from None
+
+    def _advance_and_check_drop_last(
+        self, dry_run: bool = False, end_iteration: bool = True
+    ) -> bool:
+        dropped = self._drops_next_batch()
+        if not dry_run:
+            self._counter += self._step
+            if dropped and end_iteration:
+                self._end_iteration()
+        return dropped
+
+    def _schedule_runs(self, release_outputs: bool = True) -> None:
         self._ever_scheduled = True
         for pipe in self._pipes:
             pipe.schedule_run()
@@ -163,17 +189,17 @@ class _DaliBaseIterator:
 
     def _carry_over(self) -> None:
         """Unpadded readers have run on into the next epoch, which is shorter by that much."""
-        read = self._counter - min(self._taken_early)
-        self._taken_early = [early + read - due for early, due in zip(self._taken_early, self._due)]
+        read = self._counter - self._counter_per_gpu.min()
+        self._counter_per_gpu += read - self._shard_sizes_per_gpu
         if not self._is_stick_to_shard:
-            self._due.insert(0, self._due.pop())
-        left = max(due - early for due, early in zip(self._due, self._taken_early))
-        self._counter, self._size = min(self._taken_early), self._whole_batches(left)
+            self._shard_sizes_per_gpu = np.roll(self._shard_sizes_per_gpu, 1)
+        left = int((self._shard_sizes_per_gpu - self._counter_per_gpu).max())
+        self._counter, self._size = int(self._counter_per_gpu.min()), self._whole_batches(left)
         if self._size == 0:
             # They have run through all of it, so it is passed over.
-            self._taken_early = [0] * self._shards_num
-            self._due.insert(0, self._due.pop())
-            self._counter, self._size = 0, self._whole_batches(max(self._due))
+            self._counter_per_gpu[:] = 0
+            self._shard_sizes_per_gpu = np.roll(self._shard_sizes_per_gpu, 1)
+            self._counter, self._size = 0, self._whole_batches(max(self._shard_sizes))
 
     def reset(self) -> None:
         """Begins the next epoch. In the middle of one it only warns."""
@@ -188,7 +214,7 @@ class _DaliBaseIterator:
         else:
             self._counter = self._counter % self._size if runs_on else 0
         if self._reader_name and not self._is_stick_to_shard:
-            self._shards_id = [(shard + 1) % self._shards_num for shard in self._shards_id]
+            self._shards_id = (self._shards_id + 1) % self._shards_num
         for pipe in self._pipes:
             pipe.reset()
             if pipe.empty():

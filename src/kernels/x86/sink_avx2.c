@@ -95,11 +95,30 @@ static void copy_strip(const sk_pixel_copy *job, const vector_plan *plan) {
         copy_vectors(*job, *plan, STOKER_UINT8, gray, false);
 }
 
+/* Five pixels at a time. Each load and store spills one byte into a sixth. */
+static void mirror_rgb(sk_pixel_copy job) {
+    const __m128i order = _mm_setr_epi8(13, 14, 15, 10, 11, 12, 7, 8, 9, 4, 5, 6, 1, 2, 3, 0);
+    int64_t bytes = (int64_t)job.width * 3;
+    for (int y = 0; y < job.height; y++) {
+        const uint8_t *end = job.in + y * job.row_stride + bytes;
+        uint8_t *out = (uint8_t *)job.sink.data + y * job.sink.stride_y + 3 - bytes;
+        int64_t at = 0;
+        for (; at + 16 <= bytes; at += 15)
+            sk_store128(out + at, _mm_shuffle_epi8(sk_load128(end - at - 16), order));
+        for (; at < bytes; at += 3)
+            memcpy(out + at, end - at - 3, 3);
+    }
+}
+
 void sk_pixel_copy_avx2(const sk_pixel_copy *job) {
     const sk_sink *sink = &job->sink;
     bool planar = sk_sink_is_planar(sink);
     if (!sk_pixel_copy_suits_vectors(job)) {
         sk_pixel_copy_scalar(job);
+        return;
+    }
+    if (sink->keeps_bytes && sink->channels == 3 && sink->stride_x == -3 && sink->stride_c == 1) {
+        mirror_rgb(*job);
         return;
     }
     vector_plan plans[SK_MAX_CHANNELS];

@@ -177,11 +177,44 @@ static int closest_axis(const copier *self) {
     return closest == self->x ? -1 : closest;
 }
 
+static bool only_moves(const sk_remap *job) {
+    for (int axis = 0; axis < job->ndim; axis++)
+        if (job->first[axis] > 0 || job->end[axis] < job->shape[axis])
+            return false;
+    return !job->conversion.normalizes && job->conversion.dtype == job->in_type;
+}
+
+/* For rows of bytes, copy_row's bookkeeping would take as long as the copy. */
+static void move_rows(const copier *self, int64_t rows) {
+    const sk_remap *job = &self->job;
+    sk_scattered from = {
+        NULL,         self->in_size,          job->shape[self->x], job->in_stride[self->x],
+        self->values, job->in_stride[self->c]};
+    int64_t bytes = from.pixels * from.values * from.size, run = job->shape[self->x - 1];
+    int64_t step = job->in_stride[self->x - 1] * from.size;
+    bool dense = from.pixel_stride == from.values && from.value_stride == 1;
+    for (int64_t top = 0; top < rows; top += run) {
+        const char *in =
+            (const char *)job->in + sk_remap_locate(job, top, self->x).offset * from.size;
+        char *out = (char *)job->out + top * bytes;
+        if (dense)
+            sk_copy_pieces(out, bytes, in, step, run, bytes);
+        for (int64_t y = 0; !dense && y < run; y++) {
+            from.first = in + y * step;
+            sk_gather_span(out + y * bytes, from);
+        }
+    }
+}
+
 /* Rows that share the input's cache lines take turns, a tile at a time. */
 static void copy_rows(copier *self) {
     const sk_remap *job = &self->job;
     int closest = closest_axis(self);
     int64_t width = job->shape[self->x], rows = sk_volume(job->shape, self->x);
+    if (closest < 0 && self->x > 0 && only_moves(job)) {
+        move_rows(self, rows);
+        return;
+    }
     int64_t tile = width, turns = 1, apart = 1;
     if (closest >= 0) {
         bool far = llabs(job->in_stride[self->x]) * self->in_size >= SK_ALIGNMENT;

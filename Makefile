@@ -25,7 +25,7 @@ for_manylinux = CONDA_SUBDIR=$(conda_platform) CONDA_OVERRIDE_GLIBC=2.17
 export PYTHONPATH := $(CURDIR)/python
 
 .PHONY: build demo test test-all test-arm test-ptx test-wheels sanitize lint format wheel wheels \
-    clean packages
+    reference clean packages
 
 # The library and the command go into the Python package, which then runs from the checkout.
 build: packages
@@ -78,6 +78,10 @@ lint: build $(VENV)/ready
 	$(VENV)/bin/ruff format --check .
 	$(VENV)/bin/ruff check .
 	$(VENV)/bin/mypy
+	$(VENV)/bin/python tools/write_reference.py --check
+
+reference: build $(VENV)/ready
+	$(VENV)/bin/python tools/write_reference.py
 
 format: $(VENV)/ready
 	clang-format -i $(C_FILES)

@@ -22,7 +22,7 @@ def simclr_view(library, images):
     images = fn.random_resized_crop(images, size=(224, 224))
     factors = {name: jitter(0.8) for name in ("brightness", "contrast", "saturation")}
     images = fn.color_twist(images, hue=fn.random.uniform(range=(-72, 72)), **factors)
-    in_color = fn.random.coin_flip(probability=0.8, dtype=library.types.FLOAT)
+    in_color = 1.0 * fn.random.coin_flip(probability=0.8)
     images = fn.hsv(images, saturation=in_color)
     return fn.gaussian_blur(images, window_size=23, sigma=fn.random.uniform(range=(0.1, 2)))
 

@@ -3,26 +3,32 @@
 import difflib
 import json
 import textwrap
-from typing import Any, Dict, Iterable
+from typing import Any, Dict, Iterable, List, Tuple
 
 import numpy as np
 
 from . import _native, types
 
 _ENUMS = {"dtype": types.DALIDataType, "interp": types.DALIInterpType, "color": types.DALIImageType}
+_WORDS = {"seed": "int", "string": "str", **{kind: enum.__name__ for kind, enum in _ENUMS.items()}}
 
 
-def _default(argument: Dict[str, Any]) -> Any:
-    convert = {"bool": bool, "float": float, **_ENUMS}.get(argument["kind"], lambda value: value)
-    values = [convert(value) for value in argument["default"] or argument["options"][:1]]
-    if not values:
-        return None
-    return values if argument["list"] else values[0]
+def summary(argument: Dict[str, Any]) -> Tuple[str, str]:
+    """The argument's type and its default, for people to read."""
+    kind = argument["kind"]
+    convert = {"bool": bool, "float": float, **_ENUMS}.get(kind, lambda value: value)
+    values: List[Any] = [convert(value) for value in argument["default"] or argument["options"][:1]]
+    default = ", ".join(value.name if kind in _ENUMS else repr(value) for value in values)
+    words = " or ".join(map(repr, argument["options"])) or _WORDS.get(kind, kind)
+    varies = ", per frame" if argument["per_frame"] else ", per sample" * argument["per_sample"]
+    return words + " list" * argument["list"] + varies, "required" if argument[
+        "required"
+    ] else default
 
 
 class Declaration:
     def __init__(self, fields: Dict[str, Any]) -> None:
-        self._fields = fields
+        self.fields = fields
         self.name: str = fields["name"]
         self.names = [self.name, *fields["old_names"]]
         self.hints = set(fields["hints"]) - {argument["name"] for argument in fields["arguments"]}
@@ -34,9 +40,9 @@ class Declaration:
         self.per_sample = {a["name"] for a in fields["arguments"] if a["per_sample"]}
 
     def output_count(self, arguments: Dict[str, Any]) -> int:
-        count = int(self._fields["outputs"]) + bool(arguments.get(self._fields["extra_output"]))
-        for argument in self._fields["arguments"]:
-            if argument["name"] == self._fields["outputs_from"]:
+        count = int(self.fields["outputs"]) + bool(arguments.get(self.fields["extra_output"]))
+        for argument in self.fields["arguments"]:
+            if argument["name"] == self.fields["outputs_from"]:
                 value = arguments.get(argument["name"], argument["default"])
                 values = np.ravel(value)
                 if values.dtype == object and not argument["list"]:
@@ -53,14 +59,11 @@ class Declaration:
                 raise TypeError(f"{self.name}: there is no argument '{name}'{advice}")
 
     def docstring(self) -> str:
-        devices = ["cpu", *(device for device in ("gpu", "mixed") if self._fields[device])]
-        lines = [textwrap.fill(self._fields["doc"], 88), "", "Devices: " + ", ".join(devices), ""]
-        for argument in self._fields["arguments"]:
-            default = "required" if argument["required"] else f"default {_default(argument)!s}"
-            kind = " | ".join(argument["options"]) or argument["kind"] + " list" * argument["list"]
-            lines.append(
-                f"{argument['name']}: {kind}{' or DataNode' * argument['per_sample']}, {default}"
-            )
+        devices = ["cpu", *(device for device in ("gpu", "mixed") if self.fields[device])]
+        lines = [textwrap.fill(self.fields["doc"], 88), "", "Devices: " + ", ".join(devices), ""]
+        for argument in self.fields["arguments"]:
+            kind, default = summary(argument)
+            lines.append(f"{argument['name']}: {kind}{'; ' * bool(default)}{default}")
             lines.append(textwrap.indent(textwrap.fill(argument["doc"], 84), "    "))
         return "\n".join(lines)
 

@@ -51,5 +51,5 @@ def _adapt_class(plain: Any) -> None:
 
 for _module, _name in ((fn.readers, "tfrecord"), (fn, "tfrecord_reader")):
     setattr(_module, _name, _adapt_function(getattr(_module, _name)))
-for _module, _name in ((ops.readers, "TFRecord"), (ops, "TFRecordReader")):
-    _adapt_class(getattr(_module, _name))
+_adapt_class(ops.readers.TFRecord)
+_adapt_class(ops.TFRecordReader)

@@ -24,7 +24,3 @@ def _snake_case(name: str) -> str:
 
 
 _namespaces.populate(__name__, _snake_case, _make_function)
-
-if _typing.TYPE_CHECKING:
-
-    def __getattr__(name: str) -> _typing.Any: ...

@@ -65,7 +65,3 @@ def _camel_case(name: str) -> str:
 
 
 _namespaces.populate(__name__, _camel_case, _make_class)
-
-if _typing.TYPE_CHECKING:
-
-    def __getattr__(name: str) -> _typing.Any: ...

@@ -84,9 +84,11 @@ def run_case(name, library, device):
 
 
 def assert_agree(found, expected, atol=0, rtol=0, outliers=0):
-    assert [layout for layout, _ in found] == [layout for layout, _ in expected]
+    layouts = [[layout for layout, _ in side] for side in (found, expected)]
+    assert layouts[0] == layouts[1], layouts
     for output, ((_, ours), (_, theirs)) in enumerate(zip(found, expected)):
-        assert [(a.shape, a.dtype) for a in ours] == [(b.shape, b.dtype) for b in theirs]
+        forms = [[(sample.shape, sample.dtype) for sample in side] for side in (ours, theirs)]
+        assert forms[0] == forms[1], forms
         a, b = (np.concatenate([sample.ravel() for sample in side]) for side in (ours, theirs))
         with np.errstate(all="ignore"):
             close = (a == b) | ((a != a) & (b != b))

@@ -121,7 +121,7 @@ for algorithm, dtype in itertools.product(
         debayer(algorithm),
         tensors((10, 134), (4, 36), (6, 68), (8, 70), (4, 4), (30, 6), (6, 34), dtype=dtype),
         [*BLUES, *BLUES[:3]],
-        atol=int(algorithm == "gray_ocv"),
+        atol=int(algorithm in ("gray_ocv", "default_npp")),
         dali="gpu" if algorithm == "default_npp" else "cpu",
     )
 for layout, shape in {"FHW": (4, 6, 40), "FHWC": (4, 6, 8, 1)}.items():

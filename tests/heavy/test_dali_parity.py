@@ -10,6 +10,7 @@ from nvidia.dali import backend
 import stoker
 from stoker import types
 from stoker._declarations import DECLARATIONS
+from stoker._missing import MISSING
 from support import (
     DATA,
     arrays,
@@ -62,9 +63,9 @@ def test_every_argument_of_dali_is_known(name):
     schema = backend.GetSchema(operator.attrgetter(name)(nvidia.dali.fn)._schema_name)
     declaration = DECLARATIONS[name]
     declaration.check_names(schema.GetArgumentNames())
-    varying = {a["name"] for a in declaration._fields["arguments"] if a["per_sample"]}
+    varying = {a["name"] for a in declaration.fields["arguments"] if a["per_sample"]}
     assert {a for a in schema.GetArgumentNames() if schema.IsTensorArgument(a)} <= varying
-    by_frame = {a["name"] for a in declaration._fields["arguments"] if a["per_frame"]}
+    by_frame = {a["name"] for a in declaration.fields["arguments"] if a["per_frame"]}
     assert {a for a in schema.GetArgumentNames() if schema.ArgSupportsPerFrameInput(a)} <= by_frame
 
 
@@ -304,3 +305,21 @@ def test_draws_have_the_same_distribution(name, arguments):
         for library in (stoker, nvidia.dali)
     )
     assert a.dtype == b.dtype and largest_gap(a, b) < 0.05
+
+
+def operator_names(module, prefix=""):
+    for name, member in vars(module).items():
+        if getattr(member, "__name__", "") == f"{module.__name__}.{name}" and name != "hidden":
+            yield from operator_names(member, f"{prefix}{name}.")
+        elif hasattr(member, "_schema_name") and not (prefix + name).startswith("_"):
+            yield prefix + name
+
+
+def test_every_operator_of_dali_is_there_or_listed_as_missing():
+    lacking = set()
+    for name in operator_names(nvidia.dali.fn):
+        try:
+            operator.attrgetter(name)(stoker.fn)
+        except AttributeError:
+            lacking.add(name)
+    assert lacking == {name for names in MISSING for name in names}

@@ -149,7 +149,7 @@ class ImageLoader:
         std: Sequence[float],
     ) -> Tuple[Any, Any]:
         on_gpu = self.device.type == "cuda"
-        decoder = {"device": "mixed" if on_gpu else "cpu", "adjust_orientation": True}
+        decoder: Any = {"device": "mixed" if on_gpu else "cpu", "adjust_orientation": True}
         if train:
             images = fn.resize(fn.decoders.image_random_crop(files, **decoder), size=size)
         else:

@@ -1,0 +1,1172 @@
+# Written by `make reference` from the declarations in src/ops.
+from os import PathLike
+from typing import Any, Sequence, TypeVar, Union
+
+from .data_node import DataNode
+from .types import DALIDataType, DALIImageType, DALIInterpType
+
+_T = TypeVar("_T")
+_Text = Union[str, PathLike[str]]
+_List = Union[_T, Sequence[_T], Sequence[Sequence[_T]]]
+
+arithmetic_generic_op: Any
+
+def batch_permutation(
+    *inputs: Any,
+    device: str = ...,
+    name: str = ...,
+    allow_repetitions: int | None = ...,
+    no_fixed_points: int | None = ...,
+    seed: int | None = ...,
+    **other: Any,
+) -> Any: ...
+def brightness(
+    *inputs: Any,
+    device: str = ...,
+    name: str = ...,
+    brightness: float | DataNode | None = ...,
+    brightness_shift: float | DataNode | None = ...,
+    dtype: DALIDataType | None = ...,
+    **other: Any,
+) -> Any: ...
+def brightness_contrast(
+    *inputs: Any,
+    device: str = ...,
+    name: str = ...,
+    brightness: float | DataNode | None = ...,
+    brightness_shift: float | DataNode | None = ...,
+    contrast: float | DataNode | None = ...,
+    contrast_center: float | DataNode | None = ...,
+    dtype: DALIDataType | None = ...,
+    **other: Any,
+) -> Any: ...
+def cast(
+    *inputs: Any, device: str = ..., name: str = ..., dtype: DALIDataType | None = ..., **other: Any
+) -> Any: ...
+def cast_like(*inputs: Any, device: str = ..., name: str = ..., **other: Any) -> Any: ...
+def cat(
+    *inputs: Any,
+    device: str = ...,
+    name: str = ...,
+    axis: int | None = ...,
+    axis_name: _Text | None = ...,
+    **other: Any,
+) -> Any: ...
+
+coin_flip: Any
+
+def color_space_conversion(
+    *inputs: Any,
+    device: str = ...,
+    name: str = ...,
+    image_type: DALIImageType | None = ...,
+    output_type: DALIImageType | None = ...,
+    **other: Any,
+) -> Any: ...
+def color_twist(
+    *inputs: Any,
+    device: str = ...,
+    name: str = ...,
+    hue: float | DataNode | None = ...,
+    saturation: float | DataNode | None = ...,
+    contrast: float | DataNode | None = ...,
+    brightness: float | DataNode | None = ...,
+    image_type: DALIImageType | None = ...,
+    dtype: DALIDataType | None = ...,
+    **other: Any,
+) -> Any: ...
+
+constant: Any
+
+def contrast(
+    *inputs: Any,
+    device: str = ...,
+    name: str = ...,
+    contrast: float | DataNode | None = ...,
+    contrast_center: float | DataNode | None = ...,
+    dtype: DALIDataType | None = ...,
+    **other: Any,
+) -> Any: ...
+def copy(*inputs: Any, device: str = ..., name: str = ..., **other: Any) -> Any: ...
+def crop(
+    *inputs: Any,
+    device: str = ...,
+    name: str = ...,
+    crop: _List[float] | DataNode | None = ...,
+    crop_d: float | DataNode | None = ...,
+    crop_h: float | DataNode | None = ...,
+    crop_w: float | DataNode | None = ...,
+    crop_pos_x: float | DataNode | None = ...,
+    crop_pos_y: float | DataNode | None = ...,
+    crop_pos_z: float | DataNode | None = ...,
+    rounding: str | None = ...,
+    out_of_bounds_policy: str | None = ...,
+    fill_values: _List[float] | None = ...,
+    dtype: DALIDataType | None = ...,
+    **other: Any,
+) -> Any: ...
+def crop_mirror_normalize(
+    *inputs: Any,
+    device: str = ...,
+    name: str = ...,
+    crop: _List[float] | DataNode | None = ...,
+    crop_d: float | DataNode | None = ...,
+    crop_h: float | DataNode | None = ...,
+    crop_w: float | DataNode | None = ...,
+    crop_pos_x: float | DataNode | None = ...,
+    crop_pos_y: float | DataNode | None = ...,
+    crop_pos_z: float | DataNode | None = ...,
+    rounding: str | None = ...,
+    out_of_bounds_policy: str | None = ...,
+    fill_values: _List[float] | None = ...,
+    mirror: int | DataNode | None = ...,
+    mean: _List[float] | DataNode | None = ...,
+    std: _List[float] | DataNode | None = ...,
+    scale: float | None = ...,
+    shift: float | None = ...,
+    dtype: DALIDataType | None = ...,
+    output_layout: _Text | None = ...,
+    pad_output: int | None = ...,
+    **other: Any,
+) -> Any: ...
+
+debayer: Any
+
+class decoders:
+    @staticmethod
+    def image(
+        *inputs: Any,
+        device: str = ...,
+        name: str = ...,
+        output_type: DALIImageType | None = ...,
+        dtype: DALIDataType | None = ...,
+        adjust_orientation: int | None = ...,
+        apply_palette: int | None = ...,
+        **other: Any,
+    ) -> Any: ...
+    @staticmethod
+    def image_crop(
+        *inputs: Any,
+        device: str = ...,
+        name: str = ...,
+        crop: _List[float] | DataNode | None = ...,
+        crop_d: float | DataNode | None = ...,
+        crop_h: float | DataNode | None = ...,
+        crop_w: float | DataNode | None = ...,
+        crop_pos_x: float | DataNode | None = ...,
+        crop_pos_y: float | DataNode | None = ...,
+        crop_pos_z: float | DataNode | None = ...,
+        rounding: str | None = ...,
+        output_type: DALIImageType | None = ...,
+        dtype: DALIDataType | None = ...,
+        adjust_orientation: int | None = ...,
+        apply_palette: int | None = ...,
+        **other: Any,
+    ) -> Any: ...
+    @staticmethod
+    def image_random_crop(
+        *inputs: Any,
+        device: str = ...,
+        name: str = ...,
+        random_area: _List[float] | None = ...,
+        random_aspect_ratio: _List[float] | None = ...,
+        num_attempts: int | None = ...,
+        seed: int | None = ...,
+        output_type: DALIImageType | None = ...,
+        dtype: DALIDataType | None = ...,
+        adjust_orientation: int | None = ...,
+        apply_palette: int | None = ...,
+        **other: Any,
+    ) -> Any: ...
+    @staticmethod
+    def image_slice(
+        *inputs: Any,
+        device: str = ...,
+        name: str = ...,
+        axes: _List[int] | DataNode | None = ...,
+        axis_names: _Text | None = ...,
+        start: _List[int] | DataNode | None = ...,
+        rel_start: _List[float] | DataNode | None = ...,
+        end: _List[int] | DataNode | None = ...,
+        rel_end: _List[float] | DataNode | None = ...,
+        shape: _List[int] | DataNode | None = ...,
+        rel_shape: _List[float] | DataNode | None = ...,
+        normalized_anchor: int | None = ...,
+        normalized_shape: int | None = ...,
+        output_type: DALIImageType | None = ...,
+        dtype: DALIDataType | None = ...,
+        adjust_orientation: int | None = ...,
+        apply_palette: int | None = ...,
+        **other: Any,
+    ) -> Any: ...
+    @staticmethod
+    def numpy(
+        *inputs: Any,
+        device: str = ...,
+        name: str = ...,
+        dtype: DALIDataType | None = ...,
+        **other: Any,
+    ) -> Any: ...
+
+dl_tensor_python_function: Any
+
+def dump_image(
+    *inputs: Any,
+    device: str = ...,
+    name: str = ...,
+    suffix: _Text | None = ...,
+    input_layout: str | None = ...,
+    **other: Any,
+) -> Any: ...
+def element_extract(
+    *inputs: Any,
+    device: str = ...,
+    name: str = ...,
+    element_map: _List[int] | None = ...,
+    **other: Any,
+) -> Any: ...
+
+equalize: Any
+
+def erase(
+    *inputs: Any,
+    device: str = ...,
+    name: str = ...,
+    anchor: _List[float] | DataNode | None = ...,
+    shape: _List[float] | DataNode | None = ...,
+    axes: _List[int] | None = ...,
+    axis_names: _Text | None = ...,
+    fill_value: _List[float] | DataNode | None = ...,
+    centered_anchor: int | None = ...,
+    normalized_anchor: int | None = ...,
+    normalized_shape: int | None = ...,
+    normalized: int | None = ...,
+    **other: Any,
+) -> Any: ...
+def expand_dims(
+    *inputs: Any,
+    device: str = ...,
+    name: str = ...,
+    axes: _List[int] | DataNode | None = ...,
+    new_axis_names: _Text | None = ...,
+    **other: Any,
+) -> Any: ...
+
+class experimental:
+    @staticmethod
+    def debayer(
+        *inputs: Any,
+        device: str = ...,
+        name: str = ...,
+        blue_position: _List[int] | DataNode | None = ...,
+        algorithm: _Text | None = ...,
+        **other: Any,
+    ) -> Any: ...
+    class decoders:
+        image: Any
+        image_crop: Any
+        image_random_crop: Any
+        image_slice: Any
+
+    @staticmethod
+    def equalize(*inputs: Any, device: str = ..., name: str = ..., **other: Any) -> Any: ...
+    @staticmethod
+    def filter(
+        *inputs: Any,
+        device: str = ...,
+        name: str = ...,
+        anchor: _List[int] | DataNode | None = ...,
+        border: _Text | None = ...,
+        mode: _Text | None = ...,
+        dtype: DALIDataType | None = ...,
+        **other: Any,
+    ) -> Any: ...
+    class inputs: ...
+
+    @staticmethod
+    def peek_image_shape(
+        *inputs: Any,
+        device: str = ...,
+        name: str = ...,
+        image_type: DALIImageType | None = ...,
+        dtype: DALIDataType | None = ...,
+        adjust_orientation: int | None = ...,
+        apply_palette: int | None = ...,
+        **other: Any,
+    ) -> Any: ...
+    class readers: ...
+
+    @staticmethod
+    def remap(
+        *inputs: Any,
+        device: str = ...,
+        name: str = ...,
+        interp: DALIInterpType | None = ...,
+        pixel_origin: str | None = ...,
+        **other: Any,
+    ) -> Any: ...
+    @staticmethod
+    def tensor_resize(
+        *inputs: Any,
+        device: str = ...,
+        name: str = ...,
+        sizes: _List[float] | DataNode | None = ...,
+        scales: _List[float] | DataNode | None = ...,
+        axes: _List[int] | None = ...,
+        axis_names: _Text | None = ...,
+        size_rounding: str | None = ...,
+        alignment: _List[float] | DataNode | None = ...,
+        mode: str | None = ...,
+        max_size: _List[float] | None = ...,
+        roi_start: _List[float] | DataNode | None = ...,
+        roi_end: _List[float] | DataNode | None = ...,
+        roi_relative: int | None = ...,
+        subpixel_scale: int | None = ...,
+        interp_type: DALIInterpType | DataNode | None = ...,
+        min_filter: DALIInterpType | DataNode | None = ...,
+        mag_filter: DALIInterpType | DataNode | None = ...,
+        antialias: int | None = ...,
+        dtype: DALIDataType | None = ...,
+        **other: Any,
+    ) -> Any: ...
+
+external_source: Any
+
+def fast_resize_crop_mirror(
+    *inputs: Any,
+    device: str = ...,
+    name: str = ...,
+    size: _List[float] | DataNode | None = ...,
+    resize_x: float | DataNode | None = ...,
+    resize_y: float | DataNode | None = ...,
+    resize_z: float | DataNode | None = ...,
+    resize_shorter: float | DataNode | None = ...,
+    resize_longer: float | DataNode | None = ...,
+    mode: str | None = ...,
+    max_size: _List[float] | None = ...,
+    roi_start: _List[float] | DataNode | None = ...,
+    roi_end: _List[float] | DataNode | None = ...,
+    roi_relative: int | None = ...,
+    subpixel_scale: int | None = ...,
+    crop: _List[float] | DataNode | None = ...,
+    crop_d: float | DataNode | None = ...,
+    crop_h: float | DataNode | None = ...,
+    crop_w: float | DataNode | None = ...,
+    crop_pos_x: float | DataNode | None = ...,
+    crop_pos_y: float | DataNode | None = ...,
+    crop_pos_z: float | DataNode | None = ...,
+    rounding: str | None = ...,
+    mirror: int | DataNode | None = ...,
+    interp_type: DALIInterpType | DataNode | None = ...,
+    min_filter: DALIInterpType | DataNode | None = ...,
+    mag_filter: DALIInterpType | DataNode | None = ...,
+    antialias: int | None = ...,
+    dtype: DALIDataType | None = ...,
+    **other: Any,
+) -> Any: ...
+
+file_reader: Any
+filter: Any
+
+def flip(
+    *inputs: Any,
+    device: str = ...,
+    name: str = ...,
+    horizontal: int | DataNode | None = ...,
+    vertical: int | DataNode | None = ...,
+    depthwise: int | DataNode | None = ...,
+    **other: Any,
+) -> Any: ...
+def full(
+    *inputs: Any,
+    device: str = ...,
+    name: str = ...,
+    shape: _List[int] | DataNode | None = ...,
+    **other: Any,
+) -> Any: ...
+def full_like(*inputs: Any, device: str = ..., name: str = ..., **other: Any) -> Any: ...
+def gaussian_blur(
+    *inputs: Any,
+    device: str = ...,
+    name: str = ...,
+    sigma: _List[float] | DataNode | None = ...,
+    window_size: _List[int] | DataNode | None = ...,
+    dtype: DALIDataType | None = ...,
+    **other: Any,
+) -> Any: ...
+def get_property(
+    *inputs: Any, device: str = ..., name: str = ..., key: str | None = ..., **other: Any
+) -> Any: ...
+def grid_mask(
+    *inputs: Any,
+    device: str = ...,
+    name: str = ...,
+    tile: int | DataNode | None = ...,
+    ratio: float | DataNode | None = ...,
+    angle: float | DataNode | None = ...,
+    shift_x: float | DataNode | None = ...,
+    shift_y: float | DataNode | None = ...,
+    **other: Any,
+) -> Any: ...
+
+host_decoder: Any
+host_decoder_crop: Any
+host_decoder_random_crop: Any
+host_decoder_slice: Any
+
+def hsv(
+    *inputs: Any,
+    device: str = ...,
+    name: str = ...,
+    hue: float | DataNode | None = ...,
+    saturation: float | DataNode | None = ...,
+    value: float | DataNode | None = ...,
+    dtype: DALIDataType | None = ...,
+    **other: Any,
+) -> Any: ...
+def hue(
+    *inputs: Any,
+    device: str = ...,
+    name: str = ...,
+    hue: float | DataNode | None = ...,
+    image_type: DALIImageType | None = ...,
+    dtype: DALIDataType | None = ...,
+    **other: Any,
+) -> Any: ...
+
+image_decoder: Any
+image_decoder_crop: Any
+image_decoder_random_crop: Any
+image_decoder_slice: Any
+
+class io:
+    class file:
+        @staticmethod
+        def read(*inputs: Any, device: str = ..., name: str = ..., **other: Any) -> Any: ...
+
+def jitter(
+    *inputs: Any,
+    device: str = ...,
+    name: str = ...,
+    nDegree: int | None = ...,
+    interp_type: DALIInterpType | None = ...,
+    fill_value: float | None = ...,
+    mask: int | DataNode | None = ...,
+    **other: Any,
+) -> Any: ...
+def jpeg_compression_distortion(
+    *inputs: Any,
+    device: str = ...,
+    name: str = ...,
+    quality: int | DataNode | None = ...,
+    **other: Any,
+) -> Any: ...
+def laplacian(
+    *inputs: Any,
+    device: str = ...,
+    name: str = ...,
+    window_size: _List[int] | DataNode | None = ...,
+    smoothing_size: _List[int] | DataNode | None = ...,
+    scale: _List[float] | DataNode | None = ...,
+    normalized_kernel: int | None = ...,
+    dtype: DALIDataType | None = ...,
+    **other: Any,
+) -> Any: ...
+def lookup_table(
+    *inputs: Any,
+    device: str = ...,
+    name: str = ...,
+    keys: _List[int] | None = ...,
+    values: _List[float] | None = ...,
+    default_value: float | None = ...,
+    dtype: DALIDataType | None = ...,
+    **other: Any,
+) -> Any: ...
+def multi_paste(
+    *inputs: Any,
+    device: str = ...,
+    name: str = ...,
+    in_ids: _List[int] | DataNode | None = ...,
+    in_anchors: _List[int] | DataNode | None = ...,
+    in_anchors_rel: _List[float] | DataNode | None = ...,
+    shapes: _List[int] | DataNode | None = ...,
+    shapes_rel: _List[float] | DataNode | None = ...,
+    out_anchors: _List[int] | DataNode | None = ...,
+    out_anchors_rel: _List[float] | DataNode | None = ...,
+    output_size: _List[int] | DataNode | None = ...,
+    dtype: DALIDataType | None = ...,
+    **other: Any,
+) -> Any: ...
+
+mxnet_reader: Any
+
+class noise:
+    @staticmethod
+    def gaussian(
+        *inputs: Any,
+        device: str = ...,
+        name: str = ...,
+        mean: float | DataNode | None = ...,
+        stddev: float | DataNode | None = ...,
+        seed: int | None = ...,
+        **other: Any,
+    ) -> Any: ...
+    @staticmethod
+    def salt_and_pepper(
+        *inputs: Any,
+        device: str = ...,
+        name: str = ...,
+        prob: float | DataNode | None = ...,
+        salt_vs_pepper: float | DataNode | None = ...,
+        salt_val: float | DataNode | None = ...,
+        pepper_val: float | DataNode | None = ...,
+        per_channel: int | None = ...,
+        seed: int | None = ...,
+        **other: Any,
+    ) -> Any: ...
+    @staticmethod
+    def shot(
+        *inputs: Any,
+        device: str = ...,
+        name: str = ...,
+        factor: float | DataNode | None = ...,
+        seed: int | None = ...,
+        **other: Any,
+    ) -> Any: ...
+
+normal_distribution: Any
+
+def normalize(
+    *inputs: Any,
+    device: str = ...,
+    name: str = ...,
+    axes: _List[int] | None = ...,
+    axis_names: _Text | None = ...,
+    mean: _List[float] | DataNode | None = ...,
+    stddev: _List[float] | DataNode | None = ...,
+    batch: int | None = ...,
+    ddof: int | None = ...,
+    epsilon: float | None = ...,
+    scale: float | None = ...,
+    shift: float | None = ...,
+    dtype: DALIDataType | None = ...,
+    **other: Any,
+) -> Any: ...
+
+numpy_reader: Any
+nv_jpeg_decoder: Any
+nv_jpeg_decoder_crop: Any
+nv_jpeg_decoder_random_crop: Any
+nv_jpeg_decoder_slice: Any
+
+def one_hot(
+    *inputs: Any,
+    device: str = ...,
+    name: str = ...,
+    num_classes: int | None = ...,
+    axis: int | None = ...,
+    axis_name: _Text | None = ...,
+    dtype: DALIDataType | None = ...,
+    on_value: float | None = ...,
+    off_value: float | None = ...,
+    **other: Any,
+) -> Any: ...
+def ones(
+    *inputs: Any,
+    device: str = ...,
+    name: str = ...,
+    shape: _List[int] | DataNode | None = ...,
+    dtype: DALIDataType | None = ...,
+    **other: Any,
+) -> Any: ...
+def ones_like(
+    *inputs: Any, device: str = ..., name: str = ..., dtype: DALIDataType | None = ..., **other: Any
+) -> Any: ...
+def pad(
+    *inputs: Any,
+    device: str = ...,
+    name: str = ...,
+    axes: _List[int] | DataNode | None = ...,
+    axis_names: _Text | None = ...,
+    shape: _List[int] | DataNode | None = ...,
+    align: _List[int] | DataNode | None = ...,
+    fill_value: float | DataNode | None = ...,
+    **other: Any,
+) -> Any: ...
+def paste(
+    *inputs: Any,
+    device: str = ...,
+    name: str = ...,
+    ratio: float | DataNode | None = ...,
+    fill_value: _List[int] | None = ...,
+    min_canvas_size: float | DataNode | None = ...,
+    paste_x: float | DataNode | None = ...,
+    paste_y: float | DataNode | None = ...,
+    **other: Any,
+) -> Any: ...
+def peek_image_shape(
+    *inputs: Any,
+    device: str = ...,
+    name: str = ...,
+    image_type: DALIImageType | None = ...,
+    dtype: DALIDataType | None = ...,
+    adjust_orientation: int | None = ...,
+    apply_palette: int | None = ...,
+    **other: Any,
+) -> Any: ...
+def per_frame(
+    *inputs: Any, device: str = ..., name: str = ..., replace: int | None = ..., **other: Any
+) -> Any: ...
+def permute_batch(
+    *inputs: Any,
+    device: str = ...,
+    name: str = ...,
+    indices: _List[int] | DataNode | None = ...,
+    **other: Any,
+) -> Any: ...
+
+python_function: Any
+
+class random:
+    @staticmethod
+    def beta(
+        *inputs: Any,
+        device: str = ...,
+        name: str = ...,
+        alpha: float | DataNode | None = ...,
+        beta: float | DataNode | None = ...,
+        shape: _List[int] | DataNode | None = ...,
+        dtype: DALIDataType | None = ...,
+        seed: int | None = ...,
+        **other: Any,
+    ) -> Any: ...
+    @staticmethod
+    def choice(
+        *inputs: Any,
+        device: str = ...,
+        name: str = ...,
+        p: _List[float] | DataNode | None = ...,
+        shape: _List[int] | DataNode | None = ...,
+        seed: int | None = ...,
+        **other: Any,
+    ) -> Any: ...
+    @staticmethod
+    def coin_flip(
+        *inputs: Any,
+        device: str = ...,
+        name: str = ...,
+        probability: float | DataNode | None = ...,
+        shape: _List[int] | DataNode | None = ...,
+        dtype: DALIDataType | None = ...,
+        seed: int | None = ...,
+        **other: Any,
+    ) -> Any: ...
+    @staticmethod
+    def normal(
+        *inputs: Any,
+        device: str = ...,
+        name: str = ...,
+        mean: float | DataNode | None = ...,
+        stddev: float | DataNode | None = ...,
+        shape: _List[int] | DataNode | None = ...,
+        dtype: DALIDataType | None = ...,
+        seed: int | None = ...,
+        **other: Any,
+    ) -> Any: ...
+    @staticmethod
+    def uniform(
+        *inputs: Any,
+        device: str = ...,
+        name: str = ...,
+        range: _List[float] | DataNode | None = ...,
+        values: _List[float] | DataNode | None = ...,
+        shape: _List[int] | DataNode | None = ...,
+        dtype: DALIDataType | None = ...,
+        seed: int | None = ...,
+        **other: Any,
+    ) -> Any: ...
+
+def random_crop_generator(
+    *inputs: Any,
+    device: str = ...,
+    name: str = ...,
+    random_area: _List[float] | None = ...,
+    random_aspect_ratio: _List[float] | None = ...,
+    num_attempts: int | None = ...,
+    seed: int | None = ...,
+    **other: Any,
+) -> Any: ...
+def random_resized_crop(
+    *inputs: Any,
+    device: str = ...,
+    name: str = ...,
+    size: _List[int] | None = ...,
+    random_area: _List[float] | None = ...,
+    random_aspect_ratio: _List[float] | None = ...,
+    num_attempts: int | None = ...,
+    seed: int | None = ...,
+    interp_type: DALIInterpType | DataNode | None = ...,
+    min_filter: DALIInterpType | DataNode | None = ...,
+    mag_filter: DALIInterpType | DataNode | None = ...,
+    antialias: int | None = ...,
+    dtype: DALIDataType | None = ...,
+    **other: Any,
+) -> Any: ...
+
+class readers:
+    @staticmethod
+    def file(
+        *inputs: Any,
+        device: str = ...,
+        name: str = ...,
+        file_root: _Text | None = ...,
+        file_list: _Text | None = ...,
+        files: _List[_Text] | None = ...,
+        labels: _List[int] | None = ...,
+        file_filters: _List[_Text] | None = ...,
+        dir_filters: _List[_Text] | None = ...,
+        case_sensitive_filter: int | None = ...,
+        weights: _List[float] | None = ...,
+        shard_id: int | None = ...,
+        num_shards: int | None = ...,
+        stick_to_shard: int | None = ...,
+        pad_last_batch: int | None = ...,
+        random_shuffle: int | None = ...,
+        shuffle_after_epoch: int | None = ...,
+        shuffle_after_epoch_seed: int | None = ...,
+        seed: int | None = ...,
+        **other: Any,
+    ) -> Any: ...
+    @staticmethod
+    def mxnet(
+        *inputs: Any,
+        device: str = ...,
+        name: str = ...,
+        path: _List[_Text] | None = ...,
+        index_path: _List[_Text] | None = ...,
+        shard_id: int | None = ...,
+        num_shards: int | None = ...,
+        stick_to_shard: int | None = ...,
+        pad_last_batch: int | None = ...,
+        random_shuffle: int | None = ...,
+        shuffle_after_epoch: int | None = ...,
+        shuffle_after_epoch_seed: int | None = ...,
+        seed: int | None = ...,
+        **other: Any,
+    ) -> Any: ...
+    @staticmethod
+    def numpy(
+        *inputs: Any,
+        device: str = ...,
+        name: str = ...,
+        file_root: _Text | None = ...,
+        file_list: _Text | None = ...,
+        files: _List[_Text] | None = ...,
+        file_filter: _Text | None = ...,
+        roi_axes: _List[int] | None = ...,
+        roi_start: _List[int] | DataNode | None = ...,
+        rel_roi_start: _List[float] | DataNode | None = ...,
+        roi_end: _List[int] | DataNode | None = ...,
+        rel_roi_end: _List[float] | DataNode | None = ...,
+        roi_shape: _List[int] | DataNode | None = ...,
+        rel_roi_shape: _List[float] | DataNode | None = ...,
+        out_of_bounds_policy: str | None = ...,
+        fill_value: float | None = ...,
+        shard_id: int | None = ...,
+        num_shards: int | None = ...,
+        stick_to_shard: int | None = ...,
+        pad_last_batch: int | None = ...,
+        random_shuffle: int | None = ...,
+        shuffle_after_epoch: int | None = ...,
+        shuffle_after_epoch_seed: int | None = ...,
+        seed: int | None = ...,
+        **other: Any,
+    ) -> Any: ...
+    tfrecord: Any
+    @staticmethod
+    def webdataset(
+        *inputs: Any,
+        device: str = ...,
+        name: str = ...,
+        paths: _List[_Text] | None = ...,
+        index_paths: _List[_Text] | None = ...,
+        ext: _List[_Text] | None = ...,
+        case_sensitive_extensions: int | None = ...,
+        dtypes: _List[DALIDataType] | None = ...,
+        missing_component_behavior: _Text | None = ...,
+        shard_id: int | None = ...,
+        num_shards: int | None = ...,
+        stick_to_shard: int | None = ...,
+        pad_last_batch: int | None = ...,
+        random_shuffle: int | None = ...,
+        shuffle_after_epoch: int | None = ...,
+        shuffle_after_epoch_seed: int | None = ...,
+        seed: int | None = ...,
+        **other: Any,
+    ) -> Any: ...
+
+class reductions:
+    @staticmethod
+    def max(
+        *inputs: Any,
+        device: str = ...,
+        name: str = ...,
+        axes: _List[int] | None = ...,
+        axis_names: _Text | None = ...,
+        keep_dims: int | None = ...,
+        **other: Any,
+    ) -> Any: ...
+    @staticmethod
+    def mean(
+        *inputs: Any,
+        device: str = ...,
+        name: str = ...,
+        axes: _List[int] | None = ...,
+        axis_names: _Text | None = ...,
+        keep_dims: int | None = ...,
+        dtype: DALIDataType | None = ...,
+        **other: Any,
+    ) -> Any: ...
+    @staticmethod
+    def mean_square(
+        *inputs: Any,
+        device: str = ...,
+        name: str = ...,
+        axes: _List[int] | None = ...,
+        axis_names: _Text | None = ...,
+        keep_dims: int | None = ...,
+        dtype: DALIDataType | None = ...,
+        **other: Any,
+    ) -> Any: ...
+    @staticmethod
+    def min(
+        *inputs: Any,
+        device: str = ...,
+        name: str = ...,
+        axes: _List[int] | None = ...,
+        axis_names: _Text | None = ...,
+        keep_dims: int | None = ...,
+        **other: Any,
+    ) -> Any: ...
+    @staticmethod
+    def rms(
+        *inputs: Any,
+        device: str = ...,
+        name: str = ...,
+        axes: _List[int] | None = ...,
+        axis_names: _Text | None = ...,
+        keep_dims: int | None = ...,
+        dtype: DALIDataType | None = ...,
+        **other: Any,
+    ) -> Any: ...
+    @staticmethod
+    def std_dev(
+        *inputs: Any,
+        device: str = ...,
+        name: str = ...,
+        axes: _List[int] | None = ...,
+        axis_names: _Text | None = ...,
+        keep_dims: int | None = ...,
+        ddof: int | None = ...,
+        **other: Any,
+    ) -> Any: ...
+    @staticmethod
+    def sum(
+        *inputs: Any,
+        device: str = ...,
+        name: str = ...,
+        axes: _List[int] | None = ...,
+        axis_names: _Text | None = ...,
+        keep_dims: int | None = ...,
+        dtype: DALIDataType | None = ...,
+        **other: Any,
+    ) -> Any: ...
+    @staticmethod
+    def variance(
+        *inputs: Any,
+        device: str = ...,
+        name: str = ...,
+        axes: _List[int] | None = ...,
+        axis_names: _Text | None = ...,
+        keep_dims: int | None = ...,
+        ddof: int | None = ...,
+        **other: Any,
+    ) -> Any: ...
+
+def reinterpret(
+    *inputs: Any,
+    device: str = ...,
+    name: str = ...,
+    shape: _List[int] | DataNode | None = ...,
+    rel_shape: _List[float] | DataNode | None = ...,
+    src_dims: _List[int] | DataNode | None = ...,
+    layout: _Text | None = ...,
+    dtype: DALIDataType | None = ...,
+    **other: Any,
+) -> Any: ...
+def reshape(
+    *inputs: Any,
+    device: str = ...,
+    name: str = ...,
+    shape: _List[int] | DataNode | None = ...,
+    rel_shape: _List[float] | DataNode | None = ...,
+    src_dims: _List[int] | DataNode | None = ...,
+    layout: _Text | None = ...,
+    **other: Any,
+) -> Any: ...
+def resize(
+    *inputs: Any,
+    device: str = ...,
+    name: str = ...,
+    size: _List[float] | DataNode | None = ...,
+    resize_x: float | DataNode | None = ...,
+    resize_y: float | DataNode | None = ...,
+    resize_z: float | DataNode | None = ...,
+    resize_shorter: float | DataNode | None = ...,
+    resize_longer: float | DataNode | None = ...,
+    mode: str | None = ...,
+    max_size: _List[float] | None = ...,
+    roi_start: _List[float] | DataNode | None = ...,
+    roi_end: _List[float] | DataNode | None = ...,
+    roi_relative: int | None = ...,
+    subpixel_scale: int | None = ...,
+    save_attrs: int | None = ...,
+    interp_type: DALIInterpType | DataNode | None = ...,
+    min_filter: DALIInterpType | DataNode | None = ...,
+    mag_filter: DALIInterpType | DataNode | None = ...,
+    antialias: int | None = ...,
+    dtype: DALIDataType | None = ...,
+    **other: Any,
+) -> Any: ...
+def resize_crop_mirror(
+    *inputs: Any,
+    device: str = ...,
+    name: str = ...,
+    size: _List[float] | DataNode | None = ...,
+    resize_x: float | DataNode | None = ...,
+    resize_y: float | DataNode | None = ...,
+    resize_z: float | DataNode | None = ...,
+    resize_shorter: float | DataNode | None = ...,
+    resize_longer: float | DataNode | None = ...,
+    mode: str | None = ...,
+    max_size: _List[float] | None = ...,
+    roi_start: _List[float] | DataNode | None = ...,
+    roi_end: _List[float] | DataNode | None = ...,
+    roi_relative: int | None = ...,
+    subpixel_scale: int | None = ...,
+    crop: _List[float] | DataNode | None = ...,
+    crop_d: float | DataNode | None = ...,
+    crop_h: float | DataNode | None = ...,
+    crop_w: float | DataNode | None = ...,
+    crop_pos_x: float | DataNode | None = ...,
+    crop_pos_y: float | DataNode | None = ...,
+    crop_pos_z: float | DataNode | None = ...,
+    rounding: str | None = ...,
+    mirror: int | DataNode | None = ...,
+    interp_type: DALIInterpType | DataNode | None = ...,
+    min_filter: DALIInterpType | DataNode | None = ...,
+    mag_filter: DALIInterpType | DataNode | None = ...,
+    antialias: int | None = ...,
+    dtype: DALIDataType | None = ...,
+    **other: Any,
+) -> Any: ...
+def rotate(
+    *inputs: Any,
+    device: str = ...,
+    name: str = ...,
+    angle: float | DataNode | None = ...,
+    axis: _List[float] | DataNode | None = ...,
+    keep_size: int | None = ...,
+    size: _List[float] | DataNode | None = ...,
+    interp_type: DALIInterpType | None = ...,
+    fill_value: float | None = ...,
+    dtype: DALIDataType | None = ...,
+    **other: Any,
+) -> Any: ...
+def saturation(
+    *inputs: Any,
+    device: str = ...,
+    name: str = ...,
+    saturation: float | DataNode | None = ...,
+    image_type: DALIImageType | None = ...,
+    dtype: DALIDataType | None = ...,
+    **other: Any,
+) -> Any: ...
+
+class segmentation: ...
+
+def sequence_rearrange(
+    *inputs: Any,
+    device: str = ...,
+    name: str = ...,
+    new_order: _List[int] | DataNode | None = ...,
+    **other: Any,
+) -> Any: ...
+def shapes(
+    *inputs: Any, device: str = ..., name: str = ..., dtype: DALIDataType | None = ..., **other: Any
+) -> Any: ...
+def slice(
+    *inputs: Any,
+    device: str = ...,
+    name: str = ...,
+    axes: _List[int] | DataNode | None = ...,
+    axis_names: _Text | None = ...,
+    start: _List[int] | DataNode | None = ...,
+    rel_start: _List[float] | DataNode | None = ...,
+    end: _List[int] | DataNode | None = ...,
+    rel_end: _List[float] | DataNode | None = ...,
+    shape: _List[int] | DataNode | None = ...,
+    rel_shape: _List[float] | DataNode | None = ...,
+    normalized_anchor: int | None = ...,
+    normalized_shape: int | None = ...,
+    out_of_bounds_policy: str | None = ...,
+    fill_values: _List[float] | None = ...,
+    dtype: DALIDataType | None = ...,
+    **other: Any,
+) -> Any: ...
+def sphere(
+    *inputs: Any,
+    device: str = ...,
+    name: str = ...,
+    interp_type: DALIInterpType | None = ...,
+    fill_value: float | None = ...,
+    mask: int | DataNode | None = ...,
+    **other: Any,
+) -> Any: ...
+def squeeze(
+    *inputs: Any,
+    device: str = ...,
+    name: str = ...,
+    axes: _List[int] | DataNode | None = ...,
+    axis_names: _Text | None = ...,
+    **other: Any,
+) -> Any: ...
+def stack(
+    *inputs: Any,
+    device: str = ...,
+    name: str = ...,
+    axis: int | None = ...,
+    axis_name: _Text | None = ...,
+    **other: Any,
+) -> Any: ...
+
+subscript_dim_check: Any
+tensor_subscript: Any
+tfrecord_reader: Any
+transform_translation: Any
+
+class transforms:
+    @staticmethod
+    def combine(
+        *inputs: Any,
+        device: str = ...,
+        name: str = ...,
+        reverse_order: int | None = ...,
+        **other: Any,
+    ) -> Any: ...
+    @staticmethod
+    def crop(
+        *inputs: Any,
+        device: str = ...,
+        name: str = ...,
+        from_start: _List[float] | DataNode | None = ...,
+        from_end: _List[float] | DataNode | None = ...,
+        to_start: _List[float] | DataNode | None = ...,
+        to_end: _List[float] | DataNode | None = ...,
+        absolute: int | None = ...,
+        reverse_order: int | None = ...,
+        **other: Any,
+    ) -> Any: ...
+    @staticmethod
+    def rotation(
+        *inputs: Any,
+        device: str = ...,
+        name: str = ...,
+        angle: float | DataNode | None = ...,
+        axis: _List[float] | DataNode | None = ...,
+        center: _List[float] | DataNode | None = ...,
+        reverse_order: int | None = ...,
+        **other: Any,
+    ) -> Any: ...
+    @staticmethod
+    def scale(
+        *inputs: Any,
+        device: str = ...,
+        name: str = ...,
+        scale: _List[float] | DataNode | None = ...,
+        center: _List[float] | DataNode | None = ...,
+        ndim: int | None = ...,
+        reverse_order: int | None = ...,
+        **other: Any,
+    ) -> Any: ...
+    @staticmethod
+    def shear(
+        *inputs: Any,
+        device: str = ...,
+        name: str = ...,
+        shear: _List[float] | DataNode | None = ...,
+        angles: _List[float] | DataNode | None = ...,
+        center: _List[float] | DataNode | None = ...,
+        reverse_order: int | None = ...,
+        **other: Any,
+    ) -> Any: ...
+    @staticmethod
+    def translation(
+        *inputs: Any,
+        device: str = ...,
+        name: str = ...,
+        offset: _List[float] | DataNode | None = ...,
+        reverse_order: int | None = ...,
+        **other: Any,
+    ) -> Any: ...
+
+def transpose(
+    *inputs: Any,
+    device: str = ...,
+    name: str = ...,
+    perm: _List[int] | None = ...,
+    transpose_layout: int | None = ...,
+    output_layout: _Text | None = ...,
+    **other: Any,
+) -> Any: ...
+
+uniform: Any
+
+def warp_affine(
+    *inputs: Any,
+    device: str = ...,
+    name: str = ...,
+    matrix: _List[float] | DataNode | None = ...,
+    inverse_map: int | None = ...,
+    size: _List[float] | DataNode | None = ...,
+    interp_type: DALIInterpType | None = ...,
+    fill_value: float | None = ...,
+    dtype: DALIDataType | None = ...,
+    **other: Any,
+) -> Any: ...
+def water(
+    *inputs: Any,
+    device: str = ...,
+    name: str = ...,
+    ampl_x: float | None = ...,
+    freq_x: float | None = ...,
+    phase_x: float | None = ...,
+    ampl_y: float | None = ...,
+    freq_y: float | None = ...,
+    phase_y: float | None = ...,
+    interp_type: DALIInterpType | None = ...,
+    fill_value: float | None = ...,
+    mask: int | DataNode | None = ...,
+    **other: Any,
+) -> Any: ...
+def zeros(
+    *inputs: Any,
+    device: str = ...,
+    name: str = ...,
+    shape: _List[int] | DataNode | None = ...,
+    dtype: DALIDataType | None = ...,
+    **other: Any,
+) -> Any: ...
+def zeros_like(
+    *inputs: Any, device: str = ..., name: str = ..., dtype: DALIDataType | None = ..., **other: Any
+) -> Any: ...

@@ -51,7 +51,7 @@ SOURCES = {
 }
 DECODERS = {
     "decoders.image": lambda d, x: d.fn.decoders.image(x),
-    "decoders.image_crop": lambda d, x: d.fn.decoders.image_crop(x, crop=(64, 64)),
+    "decoders.image_crop": lambda d, x: d.fn.decoders.image_crop(x, crop=(48, 48)),
     "decoders.image_random_crop": lambda d, x: d.fn.decoders.image_random_crop(x),
 }
 ON_IMAGES = {
@@ -111,19 +111,16 @@ def write_data(root, files, images):
 
 
 def build(library, graph, given):
-    """A batch is fed once and repeated, so that the source costs nothing."""
-    is_fed = isinstance(given, list)
+    """A batch is lent again and again, so that the source costs next to nothing."""
 
     @library.pipeline_def(batch_size=BATCH, num_threads=1, device_id=None, enable_conditionals=True)
     def pipeline():
-        source = library.fn.external_source(name="x", repeat_last=True) if is_fed else given
-        return graph(library, source)
+        if not isinstance(given, list):
+            return graph(library, given)
+        layout = "HWC" if given[0].ndim == 3 else None
+        return graph(library, library.fn.external_source([given], cycle=True, no_copy=True, layout=layout))
 
-    pipe = pipeline()
-    pipe.build()
-    if is_fed:
-        pipe.feed_input("x", given, layout="HWC" if given[0].ndim == 3 else "")
-    return pipe
+    return pipeline()
 
 
 def microseconds(library, graph, given, seconds):

@@ -36,6 +36,9 @@ def pipeline_batches(library, options):
         decoder["hw_decoder_load"] = options.hardware_share
         decoder.update(preallocate_width_hint=2560, preallocate_height_hint=2560)
 
+    if options.job == "randaugment":
+        schemes = importlib.import_module(f"{library.__name__}.auto_aug.rand_augment")
+
     def finish(images, mirror):
         values = {"mean": [255 * x for x in MEAN], "std": [255 * x for x in STD]}
         return fn.crop_mirror_normalize(images, crop=(224, 224), mirror=mirror, **values)
@@ -53,8 +56,7 @@ def pipeline_batches(library, options):
         images = fn.decoders.image_random_crop(files, num_attempts=100, **decoder)
         images = fn.resize(images, size=[224, 224])
         if options.job == "randaugment":
-            module = importlib.import_module(f"{library.__name__}.auto_aug.rand_augment")
-            images = module.rand_augment(images, n=2, m=9)
+            images = schemes.rand_augment(images, n=2, m=9)
         return finish(images, fn.random.coin_flip()), labels
 
     settings = {"batch_size": options.batch, "num_threads": options.threads, "seed": 1}

@@ -118,7 +118,9 @@ def build(library, graph, given):
         if not isinstance(given, list):
             return graph(library, given)
         layout = "HWC" if given[0].ndim == 3 else None
-        return graph(library, library.fn.external_source([given], cycle=True, no_copy=True, layout=layout))
+        return graph(
+            library, library.fn.external_source([given], cycle=True, no_copy=True, layout=layout)
+        )
 
     return pipeline()
 

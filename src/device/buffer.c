@@ -159,6 +159,10 @@ sk_buffer *sk_buffer_retain(sk_buffer *buffer) {
     return buffer;
 }
 
+bool sk_buffer_is_unshared(const sk_buffer *buffer) {
+    return buffer->references == 1;
+}
+
 static bool mark_readers(sk_buffer *buffer) {
     stoker_error ignored;
     bool marked = true;

@@ -29,6 +29,9 @@ void *sk_buffer_data(const sk_buffer *buffer);
 size_t sk_buffer_capacity(const sk_buffer *buffer);
 sk_buffer *sk_buffer_retain(sk_buffer *buffer);
 
+/* Whether the caller has the only reference. */
+bool sk_buffer_is_unshared(const sk_buffer *buffer);
+
 /* The last release marks each reader's stream with an event. NULL is allowed. */
 void sk_buffer_release(sk_buffer *buffer);
 

@@ -3,6 +3,7 @@
 
 #include "engine/batch.h"
 #include "engine/run_state.h"
+#include "engine/transfers.h"
 
 static size_t bytes_of(const sk_tensor *samples, int first, int end) {
     size_t bytes = 0;
@@ -60,6 +61,25 @@ static bool reserve(sk_run *run, size_t number, size_t filled, size_t bytes, sto
     return true;
 }
 
+/* What the program handed over has been copied once, into a buffer that its node holds. If nothing
+ * else will see that, it need not be packed into another. */
+static sk_buffer *packed_already(const sk_run *run, const sk_node *node) {
+    if (node->op != &sk_op_pack || run->end - run->first < run->count)
+        return NULL;
+    const sk_value *source = &run->plan->values[node->inputs[0].value];
+    const sk_tensor *samples = run->values[node->inputs[0].value];
+    sk_buffer *held = run->slots[source->producer->index].held;
+    /* A function may change its input, and a batch that starts over needs it unchanged. */
+    if (!held || source->uses > 1 || !run->plan->values[node->first_output].is_output ||
+        !sk_buffer_is_unshared(held))
+        return NULL;
+    const char *next = sk_buffer_data(held);
+    for (int i = 0; i < run->count; next += sk_tensor_bytes(&samples[i++]))
+        if (samples[i].data != next)
+            return NULL;
+    return sk_buffer_retain(held);
+}
+
 static bool allocate_value(sk_run *run, size_t number, stoker_error *error) {
     const sk_value *value = &run->plan->values[number];
     sk_tensor *samples = run->values[number];
@@ -77,6 +97,8 @@ static bool allocate_value(sk_run *run, size_t number, stoker_error *error) {
     }
     if (value->storage != SK_IN_BATCH_BUFFER)
         return true;
+    if (!run->buffers[number])
+        run->buffers[number] = packed_already(run, value->producer);
     size_t filled = value->is_output ? bytes_of(samples, 0, run->first) : 0;
     if (!reserve(run, number, filled, bytes_of(samples, run->first, run->end), error))
         return sk_blame_node(value->producer, error);

@@ -26,8 +26,9 @@ static bool launch_download(sk_call *call) {
 }
 
 static bool pack(sk_call *call) {
-    return sk_call_copy(call, sk_output(call, 0)->data, sk_input(call, 0)->data,
-                        sk_tensor_bytes(sk_input(call, 0)));
+    const sk_tensor *input = sk_input(call, 0);
+    void *to = sk_output(call, 0)->data;
+    return to == input->data || sk_call_copy(call, to, input->data, sk_tensor_bytes(input));
 }
 
 const sk_operator sk_op_to_gpu = {

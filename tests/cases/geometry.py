@@ -198,8 +198,9 @@ for interp in FILTERS:
     ):
         case(
             f"remap: {interp} {origin} {inputs[0].dtype} {margin}",
-            lambda d, *nodes, i=interp, o=origin: call(
-                d, "experimental.remap", *nodes, interp=i, pixel_origin=o
+            # DALI drops the layout.
+            lambda d, *nodes, i=interp, o=origin, layout=layouts[0]: d.fn.reshape(
+                call(d, "experimental.remap", *nodes, interp=i, pixel_origin=o), layout=layout
             ),
             inputs,
             maps(inputs, -2, margin),

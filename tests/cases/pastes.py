@@ -83,17 +83,31 @@ case(
     tensors(*[(9, 400, 3)] * 3),
     integers([1], [], [0, 2]),
 )
+
+
+def paste_fractions(d, x, y, anchors, shapes, places):
+    return d.fn.multi_paste(
+        x,
+        y,
+        in_anchors_rel=anchors,
+        shapes_rel=shapes,
+        out_anchors_rel=places,
+        output_size=[70, 140],
+    )
+
+
+def paste_frames(d, *nodes):
+    """DALI's CPU fails on sequences, so it gets one frame at a time."""
+    if d.library.__name__ == "stoker":
+        return paste_fractions(d, *nodes)
+    frames = [paste_fractions(d, *(node[i] for node in nodes)) for i in range(3)]
+    return d.fn.stack(*frames, axis_name="F")
+
+
 for lead, layouts in (((), ("HWC",) * 2), ((3,), ("FHWC", "FHWC", "F**", "F**", "F**"))):
     case(
         f"multi_paste: two inputs, in fractions, {layouts[0]}",
-        lambda d, x, y, anchors, shapes, places: d.fn.multi_paste(
-            x,
-            y,
-            in_anchors_rel=anchors,
-            shapes_rel=shapes,
-            out_anchors_rel=places,
-            output_size=[70, 140],
-        ),
+        paste_frames if lead else paste_fractions,
         images(lead=lead),
         images(lead=lead)[::-1],
         floats(*lead, 2, 2, low=0, high=0.5),
@@ -101,6 +115,4 @@ for lead, layouts in (((), ("HWC",) * 2), ((3,), ("FHWC", "FHWC", "F**", "F**", 
         floats(*lead, 2, 2, low=0.01, high=0.5),
         layout=layouts,
         moved=2,
-        # DALI's CPU fails on sequences.
-        dali="gpu" if lead else "cpu",
     )

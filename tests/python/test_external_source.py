@@ -178,3 +178,17 @@ def test_scheduling_by_hand():
     with pytest.raises(StopIteration):
         pipe.share_outputs()
     assert pipe.empty() and pipe._built and pipe._last_iter
+
+
+def test_changing_an_output_leaves_a_repeated_batch_and_other_outputs_alone():
+    def graph():
+        twice = fn.external_source(lambda: [np.arange(3)])
+        return fn.external_source(name="x", repeat_last=True), twice, twice
+
+    pipe = make_pipeline(graph, 1, prefetch_queue_depth=1)
+    pipe.feed_input("x", [np.arange(3)])
+    for _ in range(3):
+        for batch in pipe.run():
+            sample = np.asarray(batch[0])
+            assert list(sample) == [0, 1, 2]
+            sample[:] = 9

@@ -18,8 +18,11 @@ add_compile_options(-ffp-contract=off -fno-math-errno -Wall -Wextra -Wshadow -Wv
                     -Wno-missing-field-initializers $<$<BOOL:${STOKER_WERROR}>:-Werror>)
 add_compile_definitions(_GNU_SOURCE)
 include_directories(include src)
+if(CMAKE_BUILD_TYPE STREQUAL Quick)
+  add_compile_options(-O1 -DSK_QUICK_BUILD)
+endif()
 if(STOKER_SANITIZE)
-  add_compile_options(-fsanitize=${STOKER_SANITIZE} -fno-sanitize-recover=all -g)
+  add_compile_options(-fsanitize=${STOKER_SANITIZE} -fno-sanitize-recover=all -g1)
   add_link_options(-fsanitize=${STOKER_SANITIZE})
 endif()
 

@@ -10,6 +10,9 @@ PYTHONS := $(addprefix build/pythons/,oldest newest newest-torch aarch64)
 ARCHS ?= x86_64 aarch64
 C_FILES = $(shell find include src python/native tests -name '*.[ch]' -o -name '*.cu')
 
+# With the default of 225,000 steps for each function, the pixel loops take most of ten minutes.
+ANALYZER_LIMIT := $(addprefix --extra-arg=,-Xclang -analyzer-config -Xclang max-nodes=30000)
+
 # A column of the table of codecs.
 codecs = $(shell awk '/^[a-z]/ { print $$$(1) }' cmake/codecs.txt)
 
@@ -41,7 +44,7 @@ test: build $(VENV)/ready
 	ctest --test-dir build/release --output-on-failure -j 2
 	$(VENV)/bin/pytest tests/python
 
-test-all: test wheel $(HEAVY)/ready
+test-all: test $(HEAVY)/ready
 	$(HEAVY)/bin/python -m pytest tests/heavy
 
 # The objects of the aarch64 wheel, on a Jetson Nano's processor. Naming the tier makes it an error
@@ -63,7 +66,7 @@ test-wheels: build wheels $(PYTHONS:=/ready)
 	$(VENV)/bin/pytest tests/platforms --ignore tests/platforms/test_ptx.py
 
 sanitize: packages
-	cmake -S . -B build/sanitize -G Ninja -DSTOKER_TESTS=ON -DCMAKE_BUILD_TYPE=RelWithDebInfo \
+	cmake -S . -B build/sanitize -G Ninja -DSTOKER_TESTS=ON -DCMAKE_BUILD_TYPE=Quick \
 	    -DSTOKER_SANITIZE=address,undefined
 	cmake --build build/sanitize
 	ctest --test-dir build/sanitize --output-on-failure -j 2
@@ -72,7 +75,7 @@ lint: build $(VENV)/ready
 	tools/system-packages.sh clang-format clang-tidy
 	clang-format --dry-run --Werror $(C_FILES)
 	printf '%s\n' $(filter-out %.h %_neon.c,$(C_FILES)) | \
-	    xargs -P 2 -n 8 clang-tidy --quiet -p build/release
+	    xargs -P 2 -n 8 clang-tidy --quiet -p build/release $(ANALYZER_LIMIT)
 	clang-tidy --quiet $(filter %_neon.c,$(C_FILES)) -- \
 	    --target=aarch64-linux-gnu -ffreestanding -std=c11 -Iinclude -Isrc
 	$(VENV)/bin/ruff format --check .
@@ -87,8 +90,7 @@ format: $(VENV)/ready
 	clang-format -i $(C_FILES)
 	$(VENV)/bin/ruff format .
 
-wheel: packages $(VENV)/ready
-	PATH="$(VENV)/bin:$$PATH" PYTHONPATH= tools/build-wheel.sh dist
+wheel: wheels-$(shell uname -m)
 
 wheels: $(ARCHS:%=wheels-%)
 

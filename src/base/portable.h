@@ -8,6 +8,10 @@
 #ifdef __CUDA__
 #define SK_INLINE static inline __attribute__((device, always_inline, unused))
 #define SK_CONSTANT static __attribute__((constant, unused)) const
+#elif defined(SK_QUICK_BUILD)
+/* Specialising every loop is most of the compiler's time, and under sanitizers takes minutes. */
+#define SK_INLINE static inline __attribute__((unused))
+#define SK_CONSTANT static __attribute__((unused)) const
 #else
 #define SK_INLINE static inline __attribute__((always_inline, unused))
 #define SK_CONSTANT static __attribute__((unused)) const

@@ -1,10 +1,8 @@
-"""The package as users get it: in a clean environment, far from the checkout."""
+"""The package built from source in a clean environment. tests/platforms has the wheels."""
 
 import os
 import subprocess
 import sys
-
-import pytest
 
 from support import ROOT
 
@@ -24,16 +22,9 @@ print(*{line.split()[-1] for line in open("/proc/self/maps") if "libjpeg" in lin
 """
 
 
-@pytest.fixture(scope="module")
-def wheel():
-    """That of `make wheel`. tests/platforms has those of `make wheels`."""
-    (path,) = (p for p in (ROOT / "dist").glob("stoker-*.whl") if "manylinux2014" not in p.name)
-    return path
-
-
 def output_of(*command, folder):
     environment = {k: v for k, v in os.environ.items() if k != "PYTHONPATH"}
-    environment["STOKER_DEVICE"] = "cpu"
+    environment.update(STOKER_DEVICE="cpu", SKBUILD_CMAKE_BUILD_TYPE="Quick")
     result = subprocess.run(command, cwd=folder, env=environment, capture_output=True, text=True)
     assert result.returncode == 0, result.stdout + result.stderr
     return result.stdout
@@ -50,10 +41,6 @@ def run_installed(source, folder, photo_root):
     commands = list(folder.glob("lib/*/site-packages/stoker/_startup/commands/*2idx"))
     assert commands and all("usage" in output_of(c, "--help", folder=folder) for c in commands)
     return libjpeg
-
-
-def test_the_wheel_runs_the_job_with_its_own_codecs(wheel, tmp_path, photo_root):
-    assert run_installed(wheel, tmp_path, photo_root).startswith(str(tmp_path))
 
 
 def test_installing_from_git_runs_the_job(tmp_path, photo_root):

@@ -71,8 +71,14 @@ def test_pytorch_gets_the_same_bytes(name, expected, dataset, photo_root, tmp_pa
 
 @pytest.mark.parametrize("name", ["oldest", "newest-torch"])
 def test_python_runs_in_the_graph(name, tmp_path):
-    script = ROOT / "tests" / "platforms" / "python_in_graph.py"
-    assert Installation(name, tmp_path).run(script).split() == ["fork", "290", "spawn", "290"]
+    installation, scripts = Installation(name, tmp_path), ROOT / "tests" / "platforms"
+    assert installation.run(scripts / "python_in_graph.py").split() == [
+        "fork",
+        "290",
+        "spawn",
+        "290",
+    ]
+    assert installation.run(scripts / "conditionals.py").strip() == "7 -1 2 30 4 50"
 
 
 def test_the_oldest_python_is_jetpack_4s(photo_root, tmp_path):

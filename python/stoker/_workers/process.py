@@ -3,7 +3,6 @@
 import collections
 import contextlib
 import multiprocessing
-import multiprocessing.reduction
 import multiprocessing.util
 import os
 import pickle
@@ -118,7 +117,7 @@ class Process:
         raise StokerError(self._death)
 
     def _receive_block(self) -> shared_memory.Block:
-        file = multiprocessing.reduction.recv_handle(self._connection)
+        file = shared_memory.receive_file(self._connection)
         try:
             return shared_memory.Block(file)
         finally:

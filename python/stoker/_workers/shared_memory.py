@@ -8,8 +8,11 @@ import ctypes
 import mmap
 import os
 import platform
+import socket
+import struct
 import tempfile
 from ctypes import c_int, c_long, c_size_t, c_void_p
+from typing import Any
 
 _MEMFD_CREATE = {"x86_64": 319, "aarch64": 279}
 _MFD_CLOEXEC = 1
@@ -53,3 +56,21 @@ class Block:
     def __del__(self) -> None:
         if self._process and self._process == self._getpid():
             self._unmap(self.address, self.size)
+
+
+def send_file(connection: Any, file: int) -> None:
+    """multiprocessing's own way awaits a reply since Python 3.14, which a listener would take."""
+    with socket.fromfd(connection.fileno(), socket.AF_UNIX, socket.SOCK_STREAM) as channel:
+        channel.setblocking(True)
+        channel.sendmsg([b"f"], [(socket.SOL_SOCKET, socket.SCM_RIGHTS, struct.pack("i", file))])
+
+
+def receive_file(connection: Any) -> int:
+    with socket.fromfd(connection.fileno(), socket.AF_UNIX, socket.SOCK_STREAM) as channel:
+        channel.setblocking(True)
+        data, attached, _, _ = channel.recvmsg(1, socket.CMSG_SPACE(struct.calcsize("i")))
+    if not data:
+        raise EOFError
+    if not attached:
+        raise OSError("a worker's shared memory did not arrive; too many files may be open")
+    return int(struct.unpack("i", attached[0][2])[0])

@@ -4,7 +4,6 @@ import contextlib
 import ctypes
 import faulthandler
 import multiprocessing
-import multiprocessing.reduction
 import os
 import pickle
 import queue
@@ -88,7 +87,7 @@ class _Server:
             reply, file = Reply(failure=traceback.format_exc()), -1
         self._connection.send(reply)
         if file >= 0:
-            multiprocessing.reduction.send_handle(self._connection, file, 0)
+            shared_memory.send_file(self._connection, file)
             os.close(file)
 
 

@@ -5,6 +5,11 @@
 #include "engine/run_state.h"
 #include "engine/transfers.h"
 
+enum {
+    /* The uses of a value that only leaves the pipeline: the output's link and the packing. */
+    OUTPUT_AND_PACK = 2,
+};
+
 static size_t bytes_of(const sk_tensor *samples, int first, int end) {
     size_t bytes = 0;
     for (int i = first; i < end; i++)
@@ -69,9 +74,8 @@ static sk_buffer *packed_already(const sk_run *run, const sk_node *node) {
     const sk_value *source = &run->plan->values[node->inputs[0].value];
     const sk_tensor *samples = run->values[node->inputs[0].value];
     sk_buffer *held = run->slots[source->producer->index].held;
-    /* A function may change its input, and a batch that starts over needs it unchanged. */
-    if (!held || source->uses > 1 || !run->plan->values[node->first_output].is_output ||
-        !sk_buffer_is_unshared(held))
+    if (!held || source->uses > OUTPUT_AND_PACK ||
+        !run->plan->values[node->first_output].is_output || !sk_buffer_is_unshared(held))
         return NULL;
     const char *next = sk_buffer_data(held);
     for (int i = 0; i < run->count; next += sk_tensor_bytes(&samples[i++]))

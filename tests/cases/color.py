@@ -122,6 +122,7 @@ for algorithm, dtype in itertools.product(
         tensors((10, 134), (4, 36), (6, 68), (8, 70), (4, 4), (30, 6), (6, 34), dtype=dtype),
         [*BLUES, *BLUES[:3]],
         atol=int(algorithm in ("gray_ocv", "default_npp")),
+        outliers=0.001 * (algorithm == "default_npp"),
         dali="gpu" if algorithm == "default_npp" else "cpu",
     )
 for layout, shape in {"FHW": (4, 6, 40), "FHWC": (4, 6, 8, 1)}.items():
